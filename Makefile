@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --generate-hashes --no-header --no-annotate
+
+.PHONY: setup demo test lint lock
+
+setup: $(READY)
+
+$(READY): pyproject.toml requirements/dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -qq --no-compile --require-hashes --no-deps -r requirements/dev.txt
+	$(BIN)/python -m pip install -qq --no-deps --no-build-isolation -e .
+	touch $@
+
+# `check` exits 1 when it finds a cause, which is the point here.
+demo: $(READY)
+	@$(BIN)/envtriage check --comment tests/samples/cudnn-old-cudnn-on-path.txt; test $$? = 1
+
+test: $(READY)
+	$(BIN)/python -m pytest -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock:
+	$(COMPILE) pyproject.toml --extra app -o requirements/app.txt
+	$(COMPILE) --group action -c requirements/app.txt -o requirements/action.txt
+	$(COMPILE) pyproject.toml --extra app --group dev -c requirements/app.txt -o requirements/dev.txt

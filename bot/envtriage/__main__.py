@@ -1,0 +1,3 @@
+from envtriage.cli import main
+
+main(prog_name="envtriage")

@@ -1,0 +1,26 @@
+"""The `envtriage` command."""
+
+from importlib import import_module
+
+import click
+
+from envtriage.project import __version__
+
+# Each is the attribute `command` of the module of that name.
+_COMMANDS = ("check", "explain", "diff", "collector", "backtest", "init", "config", "action", "serve", "register")
+
+
+class _LazyGroup(click.Group):
+    """Imports only the command that runs, so that `check` and the Action start quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="envtriage")
+def main() -> None:
+    """Find the version confusion behind GPU bug reports."""

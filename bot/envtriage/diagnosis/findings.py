@@ -1,0 +1,81 @@
+"""What the rules conclude.
+
+Sentences here (`summary`, `Fix.text`, `Row.where`, `Diagnosis.harmless`) are plain text in which every value
+that came from a reporter stands between single backticks. `quote` puts it there.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+Shell = Literal["sh", "powershell"]
+
+_UNQUOTABLE = re.compile(r"[`\s\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
+_LONGEST_VALUE = 160
+
+
+def quote(value: object) -> str:
+    text = _UNQUOTABLE.sub(" ", str(value)).strip() or "?"
+    if len(text) > _LONGEST_VALUE:
+        text = f"{text[: _LONGEST_VALUE // 2]}…{text[-_LONGEST_VALUE // 2 :]}"
+    return f"`{text}`"
+
+
+class Confidence(str, Enum):
+    CONFIRMED = "confirmed"
+    LIKELY = "likely"
+    NOTE = "note"
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    line: int
+    text: str
+    """The reporter's text, as it is."""
+    source: int = 0
+    """Which of the texts that were diagnosed together holds the line."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One line of a comparison, such as the loaded copy beside the installed one."""
+
+    label: str
+    version: str | None
+    """The reporter's text, as it is."""
+    where: str = ""
+    at_fault: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    text: str
+    commands: tuple[str, ...] = ()
+    """One line each, with every value quoted for the shell."""
+    shell: Shell = "sh"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    cause: str
+    confidence: Confidence
+    summary: str
+    evidence: tuple[Evidence, ...]
+    fix: Fix
+    subject: str = ""
+    """The heading of `rows`, such as "cuDNN"."""
+    rows: tuple[Row, ...] = ()
+
+    @property
+    def suspected(self) -> bool:
+        return self.confidence is not Confidence.NOTE
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "cause": self.cause,
+            "confidence": self.confidence.value,
+            "summary": self.summary,
+            "evidence": [{"line": item.line, "text": item.text} for item in self.evidence],
+            "fix": {"text": self.fix.text, "commands": list(self.fix.commands)},
+        }

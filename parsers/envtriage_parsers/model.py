@@ -1,0 +1,119 @@
+"""What a text says: reports made of facts, and symptoms.
+
+Every format speaks one vocabulary. A fact's `component` is one of these:
+
+    a package      Its canonical name. `installed`: metadata, with `path` its folder. `loaded`: what an import gave,
+                   with `path` the module's file and `package` the distribution that owns that file. A framework
+                   with several distributions is loaded under its plain name (onnxruntime, cupy, paddlepaddle,
+                   tensorflow). `required`: `version` is the specifier that `owner` declares.
+    a library      Its file name without `lib`, in lower case: cudnn, cudnn_ops, cublas, cublaslt, cudart, nvrtc,
+                   nvjitlink, cusparse, nccl. The user-mode driver is `libcuda`. A `path` that ends in a slash
+                   means that only the folder is known.
+    cuda           `built-with` (absent for a build without CUDA), `on-disk` for a toolkit, `driver-max`, `loaded`.
+    rocm, xpu      `built-with`.
+    driver         The kernel driver's own number, `loaded`.
+    gpu            `installed`; `detail` is the name and `version` the compute capability, where printed.
+    gpu-access     `loaded`; present or absent as `owner` can use a GPU or not.
+    gpu-archs      `built-with`; `version` lists targets, such as "sm_80 sm_90a compute_120".
+    os             `installed`; `detail` is the name or platform string.
+    python, glibc, gcc
+    $NAME          An environment variable; `detail` is its value.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+# The `package` of a file that is known to belong to no distribution.
+NO_PACKAGE = "(none)"
+
+
+class Role(str, Enum):
+    """How a fact is known."""
+
+    BUILT_WITH = "built-with"
+    REQUIRED = "required"
+    INSTALLED = "installed"
+    ON_DISK = "on-disk"
+    WOULD_LOAD = "would-load"
+    LOADED = "loaded"
+    DRIVER_MAX = "driver-max"
+    STATED = "stated"
+
+
+class State(str, Enum):
+    """What is unknown has no fact at all."""
+
+    PRESENT = "present"
+    ABSENT = "absent"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    component: str
+    role: Role
+    version: str | None
+    line: int
+    """Counted from 1 in the original text."""
+    state: State = State.PRESENT
+    owner: str | None = None
+    """The package or library that was built with, requires or loaded the component."""
+    path: str | None = None
+    process: str | None = None
+    """Names the process that it was seen in. Facts of two processes never conflict."""
+    via: str | None = None
+    """Why this copy was picked: LD_LIBRARY_PATH, LD_PRELOAD, PYTHONPATH, PATH, CUDA_HOME, /usr/local/cuda, ..."""
+    package: str | None = None
+    """The distribution whose file this really is, or NO_PACKAGE."""
+    altered: bool = False
+    """The file is not the one that `package` installed at this path."""
+    detail: str | None = None
+    """A name, a value, or the error of a failed probe."""
+
+    def to_json(self) -> dict[str, object]:
+        optional = ("owner", "path", "process", "via", "package", "altered", "detail")
+        return {
+            "component": self.component,
+            "role": self.role.value,
+            "version": self.version,
+            "line": self.line,
+            "state": self.state.value,
+            **{name: value for name in optional if (value := getattr(self, name)) not in (None, False)},
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    format: str
+    line: int
+    last_line: int
+    facts: tuple[Fact, ...]
+    whole: bool
+    """It describes a machine by itself, unlike a loose piece such as `pip list`."""
+    problem: str | None = None
+    """Why it could not be read in full, for a person: "it is cut short". Never holds the reporter's text."""
+
+    def to_json(self) -> dict[str, object]:
+        problem = {"problem": self.problem} if self.problem else {}
+        return {"format": self.format, "line": self.line, "facts": [f.to_json() for f in self.facts], **problem}
+
+
+@dataclass(frozen=True, slots=True)
+class Symptom:
+    """An error line or a complaint. `kind` names its entry in symptoms.toml."""
+
+    kind: str
+    line: int
+    text: str
+    values: Mapping[str, str]
+    survived: bool
+    """It was logged as a warning, and the program went on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    lines: Sequence[str]
+    """The text's lines, without colour codes, quote marks and log prefixes."""
+    reports: tuple[Report, ...]
+    symptoms: tuple[Symptom, ...]
