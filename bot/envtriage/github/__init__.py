@@ -1,0 +1,7 @@
+"""Reads a thread and applies a plan. The only user of PyGithub."""
+
+from envtriage.github.client import Client
+from envtriage.github.errors import GitHubError, NotFound, RateLimited, Refused, Retryable
+from envtriage.github.reconcile import Options, triage_issue
+
+__all__ = ["Client", "GitHubError", "NotFound", "Options", "RateLimited", "Refused", "Retryable", "triage_issue"]

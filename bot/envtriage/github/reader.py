@@ -1,0 +1,145 @@
+"""Reads an issue, its thread and the repository's settings."""
+
+import base64
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from envtriage.github.client import Client
+from envtriage.github.errors import NotFound, Refused
+from envtriage.triage.config import SETTINGS_PATH, Config, ConfigError, load_config
+from envtriage.triage.marker import read_marker
+from envtriage.triage.thread import Comment, Issue, LabelEvent, Recheck, Thread, read_recheck, split_comments
+from envtriage_parsers import decode
+
+REACTION = "eyes"
+WORKFLOW_LOGIN = "github-actions[bot]"
+
+
+class LeftAlone(Exception):
+    """The message says why, and completes "The issue was left alone:"."""
+
+
+def read_login(client: Client) -> str:
+    try:
+        return str(client.request("GET", "/user")["login"]).lower()
+    except Refused:
+        # Only a person's token may ask who it is.
+        return WORKFLOW_LOGIN
+
+
+def read_issue(client: Client, repository: str, number: int) -> tuple[str, Issue]:
+    """The repository's present name, and the issue."""
+    try:
+        data = client.request("GET", f"/repos/{repository}/issues/{number}")
+        # A transfer and a rename both redirect. Only after a rename does the repository itself lead to the same place.
+        home = str(data.get("repository_url", "")).partition("/repos/")[2] or repository
+        if data["number"] != number or (
+            home.lower() != repository.lower()
+            and home.lower() != client.request("GET", f"/repos/{repository}")["full_name"].lower()
+        ):
+            raise LeftAlone("it was transferred to another repository")
+    except NotFound:
+        raise LeftAlone("it was deleted or transferred, or the token cannot see it") from None
+    if data.get("pull_request") is not None:
+        raise LeftAlone("it is a pull request")
+    if data.get("locked"):
+        raise LeftAlone("it is locked")
+    return home, Issue(
+        number=number,
+        title=data["title"],
+        body=data.get("body") or "",
+        author=_login(data.get("user")),
+        by_bot=_is_bot(data.get("user")),
+        created_at=_time(data["created_at"]),
+        labels=tuple(label if isinstance(label, str) else label["name"] for label in data["labels"]),
+        closed=data["state"] == "closed",
+    )
+
+
+def read_config(client: Client, repository: str, owner_settings: bool = False) -> Config:
+    """With `owner_settings`, a repository that has none takes those of its owner's `.github` repository."""
+    shared = [f"{repository.partition('/')[0]}/.github"] if owner_settings else []
+    for source in dict.fromkeys([repository, *shared]):
+        try:
+            data = client.request("GET", f"/repos/{source}/contents/{SETTINGS_PATH}")
+        except NotFound:
+            continue
+        try:
+            if not isinstance(data, dict) or data.get("encoding") != "base64":
+                raise ConfigError("it must be an ordinary, small file")
+            return load_config(decode(base64.b64decode(data["content"])))
+        except ConfigError as error:
+            raise ConfigError(f"{SETTINGS_PATH} in {source}: {error}") from None
+    return Config()
+
+
+def read_thread(client: Client, repository: str, issue: Issue, login: Callable[[], str]) -> Thread:
+    """`login` may cost a request, so it is called only when something turns on it."""
+    listed = [_comment(data) for data in client.pages(f"/repos/{repository}/issues/{issue.number}/comments")]
+    comments, ours = split_comments(listed, login() if any(read_marker(c.body) for c in listed) else "")
+    answered_up_to = max((marker.recheck for _, marker in ours), default=0)
+    may_recheck = cache(lambda user: _may_recheck(client, repository, user))
+    newest: Recheck | None = None
+    unanswered = []
+    for recheck in filter(None, map(read_recheck, comments)):
+        comment = recheck.comment
+        if comment.id <= answered_up_to and comment.acknowledged:
+            newest = recheck if comment.id == answered_up_to else newest
+        elif may_recheck(comment.author):
+            newest = recheck
+            # The reaction is the lasting record: a person may delete the comment that holds the marker.
+            reactions = client.pages(f"/repos/{repository}/issues/comments/{comment.id}/reactions", content=REACTION)
+            if not (comment.acknowledged and any(_login(reaction.get("user")) == login() for reaction in reactions)):
+                unanswered.append(comment)
+    return Thread(issue, comments, ours, newest, tuple(unanswered))
+
+
+def read_label_events(client: Client, repository: str, number: int, login: Callable[[], str]) -> list[LabelEvent]:
+    events = [
+        LabelEvent(
+            name=data["label"]["name"],
+            added=data["event"] == "labeled",
+            by_us=_login(data.get("actor")) == login(),
+            at=_time(data["created_at"]),
+        )
+        for data in client.pages(f"/repos/{repository}/issues/{number}/events")
+        if data.get("event") in ("labeled", "unlabeled") and data.get("label")
+    ]
+    return sorted(events, key=lambda event: event.at)
+
+
+def _may_recheck(client: Client, repository: str, user: str) -> bool:
+    try:
+        data = client.request("GET", f"/repos/{repository}/collaborators/{quote(user, safe='')}/permission")
+    except Refused:
+        return False
+    # `permission` says "read" for the triage role, and `role_name` may be a custom one.
+    return data.get("permission") in ("admin", "write") or data.get("role_name") in ("triage", "maintain")
+
+
+def _comment(data: Any) -> Comment:
+    return Comment(
+        id=data["id"],
+        body=data.get("body") or "",
+        author=_login(data.get("user")),
+        by_bot=_is_bot(data.get("user")),
+        updated_at=_time(data["updated_at"]),
+        acknowledged=bool((data.get("reactions") or {}).get(REACTION, True)),
+    )
+
+
+def _login(user: Any) -> str | None:
+    """Every deleted account is `ghost`, so two of them are not one person."""
+    login = user["login"].lower() if user else None
+    return None if login == "ghost" else login
+
+
+def _is_bot(user: Any) -> bool:
+    return bool(user) and (user.get("type") == "Bot" or user["login"].endswith("[bot]"))
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))

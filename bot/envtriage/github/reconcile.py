@@ -1,0 +1,126 @@
+"""One pass over one issue: read it as it is now, plan, and write the difference."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import get_args
+
+from envtriage.github import reader
+from envtriage.github.attachments import Attached, with_attachments
+from envtriage.github.client import Client
+from envtriage.github.errors import NotFound, RateLimited, ReadOnly, Retryable
+from envtriage.github.writer import Writer
+from envtriage.triage.config import Mode
+from envtriage.triage.links import Links
+from envtriage.triage.outcome import Outcome
+from envtriage.triage.plan import AddLabels, PostComment, Write, make_plan, needs_events, reason_to_leave, would_retract
+from envtriage.triage.thread import texts_to_read
+from envtriage.triage.verdict import judge
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    mode: Mode = "comment"
+    """The quieter of this and the repository's setting applies."""
+    links: Links = field(default_factory=Links)
+    owner_settings: bool = False
+    """Fall back on the settings in the owner's `.github` repository."""
+    server_url: str | None = None
+    """Where attachments are, if not at the server that the API's address implies."""
+    most_wait: float = 120
+    """Seconds to spend in all on waiting out rate limits. A longer one is raised as RateLimited."""
+    attempts: int = 4
+    before_write: Callable[[bool], None] = lambda creates_comment: None
+    """Called before every write, to pace it. It may raise: a pass is safe to end at any point."""
+    sleep: Callable[[float], None] = time.sleep
+
+
+def triage_issue(client: Client, repository: str, number: int, login: str | None, options: Options) -> Outcome:
+    """Bring one issue up to date. With no `login`, GitHub is asked whose token it is.
+
+    Raises ConfigError and Refused, which are final, and Retryable, of which RateLimited carries a delay.
+    """
+    run = _Pass(client, repository, number, login and login.lower(), options)
+    waited, failures = 0.0, 0
+    while True:
+        try:
+            return run.attempt()
+        except reader.LeftAlone as reason:
+            return Outcome(left_alone=str(reason), writes=tuple(run.written))
+        except ReadOnly:
+            return Outcome(left_alone="it is locked, full or archived", writes=tuple(run.written))
+        except RateLimited as limit:
+            delay = max(limit.delay, 1)
+            waited += delay
+            if waited > options.most_wait:
+                raise
+            options.sleep(delay)
+        except (Retryable, NotFound):
+            # The write may have been stored, or its target has just gone. Reading again settles both.
+            failures += 1
+            if failures >= options.attempts:
+                raise
+            options.sleep(2 ** (failures - 1))
+
+
+@dataclass
+class _Pass:
+    """What lasts from one attempt to the next."""
+
+    client: Client
+    repository: str
+    number: int
+    known_login: str | None
+    options: Options
+    written: list[Write] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    attached: dict[tuple[str, ...], Attached] = field(default_factory=dict)
+
+    def login(self) -> str:
+        self.known_login = self.known_login or reader.read_login(self.client)
+        return self.known_login
+
+    def attempt(self) -> Outcome:
+        client, options = self.client, self.options
+        self.repository, issue = reader.read_issue(client, self.repository, self.number)
+        config = reader.read_config(client, self.repository, options.owner_settings)
+        thread = reader.read_thread(client, self.repository, issue, self.login)
+        if reason := reason_to_leave(thread, config):
+            raise reader.LeftAlone(reason)
+
+        texts, remarks = texts_to_read(thread)
+        attached = self._with_attachments(texts)
+        remarks += attached.remarks
+        verdict = judge(attached.texts, config, options.links)
+        if attached.interrupted and would_retract(thread, verdict):
+            raise reader.LeftAlone("an attached file could not be fetched, and the diagnosis may rest on it")
+
+        events = []
+        if needs_events(thread, verdict):
+            events = reader.read_label_events(client, self.repository, self.number, self.login)
+        mode = max(options.mode, config.mode, key=get_args(Mode).index)
+        plan = make_plan(thread, events, verdict, mode, remarks)
+        if mode != "dry-run" and not self._write(plan.writes):
+            return self.attempt()
+        writes = plan.writes if mode == "dry-run" else tuple(self.written)
+        return Outcome(verdict, None, mode, writes, (*remarks, *plan.withheld), tuple(self.warnings))
+
+    def _with_attachments(self, texts: list[str]) -> Attached:
+        key = tuple(texts)
+        if key not in self.attached:
+            self.attached[key] = with_attachments(texts, self.options.server_url or self.client.server_url)
+        return self.attached[key]
+
+    def _write(self, writes: tuple[Write, ...]) -> bool:
+        """False when a comment showed that the token is somebody else's, so that the thread was misread."""
+        writer = Writer(self.client, self.repository, self.number, self.options.before_write)
+        for write in writes:
+            answer = writer.apply(write)
+            if isinstance(write, AddLabels) and answer is None:
+                continue
+            self.written.append(write)
+            if isinstance(write, PostComment) and (author := answer["user"]["login"].lower()) != self.login():
+                self.known_login = author
+                self.warnings.append(f"The token writes as `{author}`. Set the input `bot-login` to that.")
+                return False
+        return True

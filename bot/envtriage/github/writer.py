@@ -1,0 +1,61 @@
+"""Carries out a plan's writes, one at a time."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from envtriage.github.client import Client
+from envtriage.github.errors import NotFound, Refused
+from envtriage.github.reader import REACTION
+from envtriage.triage.labels import Label
+from envtriage.triage.plan import Acknowledge, AddLabels, DeleteComment, EditComment, PostComment, RemoveLabel, Write
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    client: Client
+    repository: str
+    number: int
+    before_write: Callable[[bool], None]
+
+    def apply(self, write: Write) -> Any:
+        """Return GitHub's answer, or None where there is none."""
+        issue = f"issues/{self.number}"
+        match write:
+            case PostComment(body):
+                return self._send("POST", f"{issue}/comments", {"body": body})
+            case EditComment(id_, body):
+                return self._send("PATCH", f"issues/comments/{id_}", {"body": body})
+            case DeleteComment(id_):
+                self._delete(f"issues/comments/{id_}")
+            case AddLabels(labels):
+                if names := [label.name for label in labels if self._make_usable(label)]:
+                    return self._send("POST", f"{issue}/labels", {"labels": names})
+            case RemoveLabel(name):
+                self._delete(f"{issue}/labels/{quote(name, safe='')}")
+            case Acknowledge(id_):
+                return self._send("POST", f"issues/comments/{id_}/reactions", {"content": REACTION})
+        return None
+
+    def _make_usable(self, label: Label) -> bool:
+        """Create the label, which GitHub would otherwise make grey and unexplained. An archived one cannot be set."""
+        with suppress(NotFound):
+            existing = self.client.request("GET", f"/repos/{self.repository}/labels/{quote(label.name, safe='')}")
+            return not existing.get("archived_at")
+        try:
+            self._send("POST", "labels", {"name": label.name, "color": label.color, "description": label.description})
+        except Refused as error:
+            # A pass on another issue can get there first.
+            if "already_exists" not in str(error):
+                raise
+        return True
+
+    def _delete(self, path: str) -> None:
+        with suppress(NotFound):
+            self._send("DELETE", path)
+
+    def _send(self, method: str, path: str, body: object = None) -> Any:
+        self.before_write(path.endswith("/comments"))
+        return self.client.request(method, f"/repos/{self.repository}/{path}", body)

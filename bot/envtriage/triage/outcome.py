@@ -1,0 +1,68 @@
+"""What a pass over an issue did and why, for a log or a job summary."""
+
+from dataclasses import dataclass
+
+from envtriage.triage.comment import TEMPLATES, reading_problems
+from envtriage.triage.config import Mode
+from envtriage.triage.plan import Acknowledge, AddLabels, DeleteComment, EditComment, PostComment, RemoveLabel, Write
+from envtriage.triage.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    verdict: Verdict | None = None
+    left_alone: str | None = None
+    """Why there is no verdict."""
+    mode: Mode = "comment"
+    writes: tuple[Write, ...] = ()
+    """Those made or, in a dry run, those planned."""
+    remarks: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """What is wrong with the set-up."""
+
+    @property
+    def headline(self) -> str:
+        """Never holds the reporter's text."""
+        verdict = self.verdict
+        if verdict is None:
+            return f"The issue was left alone: {self.left_alone}."
+        if verdict.suspected:
+            return f"Suspected: {', '.join(finding.cause for finding in verdict.suspected)}."
+        if verdict.kind:
+            return "There are no facts to judge the issue by, so a report is needed."
+        if verdict.diagnosis.suspected:
+            return "Nothing to say: no finding reaches the least confidence in the settings."
+        if verdict.diagnosis.needs_report:
+            return "Nothing to say: a report is missing, but the settings say not to ask for one."
+        if verdict.diagnosis.has_report:
+            return "Nothing to say: no version conflict in the report explains the problem."
+        return "Nothing to say: the issue shows no environment report and no GPU or loader failure."
+
+    @property
+    def steps(self) -> list[str]:
+        return [_describe(write) for write in self.writes]
+
+    def summary(self) -> str:
+        written = [write.body for write in self.writes if isinstance(write, PostComment | EditComment)]
+        return TEMPLATES.get_template("summary.md.j2").render(
+            outcome=self,
+            verdict=self.verdict,
+            comment=written[-1] if written else None,
+            remarks=[*self.warnings, *self.remarks, *(reading_problems(self.verdict) if self.verdict else [])],
+        )
+
+
+def _describe(write: Write) -> str:
+    match write:
+        case PostComment():
+            return "post the comment"
+        case EditComment():
+            return "update the comment"
+        case DeleteComment():
+            return "delete an earlier comment"
+        case AddLabels(labels):
+            return f"add {', '.join(f'`{label.name}`' for label in labels)}"
+        case RemoveLabel(name):
+            return f"remove `{name}`"
+        case Acknowledge():
+            return "react to `/recheck`"

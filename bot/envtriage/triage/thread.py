@@ -1,0 +1,125 @@
+"""An issue as it is now, and which of its texts are read."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from envtriage.triage.marker import Marker, read_marker
+from envtriage.triage.quotes import EarlierTexts, without_own_words
+from envtriage.triage.verdict import issue_text
+from envtriage_parsers import scan
+
+_COMMAND = re.compile(r" {0,3}/recheck(?:[ \t]+<?(https?://[^\s>]+)>?)?", re.IGNORECASE)
+_FENCE = re.compile(r"[ \t]*(?:[-*+] |\d+[.)] )?(`{3,}(?!.*`)|~{3,})(.*)")
+_HIDDEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(pre|code|blockquote)\b.*?(?:</\1>|\Z)|(?<!`)(`{1,9})(?!`)(?:(?!\n\n).){1,2000}?(?<!`)\2(?!`)",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Issue:
+    number: int
+    title: str
+    body: str
+    author: str | None
+    """In lower case, like every login here. None for a deleted account."""
+    by_bot: bool
+    created_at: datetime
+    labels: tuple[str, ...]
+    closed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    id: int
+    body: str
+    author: str | None
+    by_bot: bool
+    updated_at: datetime
+    acknowledged: bool = False
+    """Somebody gave it the reaction with which the bot answers a /recheck."""
+
+
+@dataclass(frozen=True, slots=True)
+class LabelEvent:
+    name: str
+    added: bool
+    by_us: bool
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Recheck:
+    comment: Comment
+    target: int | None
+    """The id of the comment that it asks to have read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    issue: Issue
+    comments: tuple[Comment, ...]
+    """Oldest first, without the bot's own."""
+    ours: tuple[tuple[Comment, Marker], ...] = ()
+    recheck: Recheck | None = None
+    """The newest from a maintainer, answered or not."""
+    unanswered: tuple[Comment, ...] = ()
+
+
+def split_comments(
+    comments: list[Comment], login: str
+) -> tuple[tuple[Comment, ...], tuple[tuple[Comment, Marker], ...]]:
+    """Other people's comments, and ours. Anyone can paste a marker, so the author has to match too."""
+    ours = {c.id: (c, marker) for c in comments if c.author == login and (marker := read_marker(c.body))}
+    return tuple(c for c in comments if c.id not in ours), tuple(ours.values())
+
+
+def read_recheck(comment: Comment) -> Recheck | None:
+    if comment.by_bot or not comment.author or "/recheck" not in comment.body.lower():
+        return None
+    visible = _HIDDEN.sub("…", "\n".join(_outside_fences(comment.body)))
+    for line in visible.split("\n"):
+        if match := _COMMAND.fullmatch(line.rstrip()):
+            target = re.search(r"(?:#issuecomment-|/issues/comments/)(\d{1,20})$", match[1] or "")
+            return Recheck(comment, int(target[1]) if target else None)
+    return None
+
+
+def _outside_fences(body: str) -> Iterator[str]:
+    opening = None
+    for line in re.split(r"\r\n?|\n", body):
+        fence = _FENCE.match(line[:200])
+        if opening is None and not fence:
+            yield line
+        elif fence and opening is None:
+            opening = fence[1]
+        elif fence and opening and fence[1].startswith(opening) and not fence[2].strip():
+            opening = None
+
+
+def texts_to_read(thread: Thread) -> tuple[list[str], list[str]]:
+    """The texts, oldest first, and any remark on the choice of them."""
+    issue, recheck = thread.issue, thread.recheck
+    earlier = EarlierTexts()
+    for text in (issue.title, issue.body, *(comment.body for comment, _ in thread.ours)):
+        earlier.add(text)
+    by_author: dict[int, str] = {}
+    named = None
+    for comment in thread.comments:
+        if issue.author and comment.author == issue.author:
+            by_author[comment.id] = earlier.without_repeats(comment.body)
+        elif recheck and comment.id == recheck.target:
+            named = earlier.without_repeats(comment.body)
+        earlier.add(comment.body)
+
+    texts = [issue_text(issue.title, issue.body), *by_author.values()]
+    if not recheck or recheck.target is None or recheck.target in by_author:
+        return texts, []
+    if any(scan(without_own_words(text)).reports for id_, text in by_author.items() if id_ > recheck.comment.id):
+        return texts, []
+    if named is None:
+        return texts, ["The comment that `/recheck` names is not on this issue, so the author's texts were read."]
+    # A bystander has another machine, so nothing of the author's is mixed in.
+    return [named], ["This is about the comment that `/recheck` names, not about the author's machine."]
