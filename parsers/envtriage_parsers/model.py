@@ -104,7 +104,10 @@ class Symptom:
     """An error line or a complaint. `kind` names its entry in symptoms.toml."""
 
     kind: str
+    area: str
+    """What failed: gpu (none is usable), kernel, import, build, other; or context, for what is no failure."""
     line: int
+    last_line: int
     text: str
     values: Mapping[str, str]
     survived: bool

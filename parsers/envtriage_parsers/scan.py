@@ -2,7 +2,12 @@
 
 import json
 
+from envtriage_parsers.cleaning import clean, split_lines
+from envtriage_parsers.complaints import find_complaints
+from envtriage_parsers.formats import FORMATS, LANDMARK
 from envtriage_parsers.model import Reading
+from envtriage_parsers.page import Page
+from envtriage_parsers.symptoms import find_symptoms
 
 MAX_INPUT_BYTES = 32 * 1024 * 1024
 
@@ -13,4 +18,12 @@ def decode(data: bytes) -> str:
 
 
 def scan(text: str) -> Reading:
-    return Reading(text.splitlines(), (), ())
+    """Find every report and symptom in the text of an issue."""
+    original = split_lines(text)
+    lines = clean(original, LANDMARK)
+    page = Page(lines)
+    reports = [report for find in FORMATS for report in find(page) if report.facts or report.problem]
+    reports.sort(key=lambda report: report.line)
+    symptoms = [*find_symptoms(page, original), *find_complaints(page, reports)]
+    symptoms.sort(key=lambda symptom: symptom.line)
+    return Reading(lines, tuple(reports), tuple(symptoms))

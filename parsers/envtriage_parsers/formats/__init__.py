@@ -1,0 +1,68 @@
+"""The formats, in the order in which they claim lines: whole reports, then pieces, then typed text."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from envtriage_parsers.formats import (
+    bitsandbytes,
+    cudnn_env,
+    cupy,
+    deepspeed,
+    detectron2,
+    envtriage_report,
+    framework_logs,
+    huggingface,
+    jax,
+    loader_traces,
+    mmengine,
+    numba,
+    nvcc,
+    nvidia_smi,
+    package_lists,
+    paddle,
+    pip_messages,
+    sglang,
+    tensorflow_form,
+    torch_build,
+    torch_env,
+    typed,
+    variables,
+    xformers,
+)
+from envtriage_parsers.model import Report
+from envtriage_parsers.page import Page
+
+FORMATS: tuple[Callable[[Page], Iterable[Report]], ...] = (
+    envtriage_report.find,
+    cudnn_env.find,
+    huggingface.find,
+    torch_env.find,
+    mmengine.find,
+    sglang.find,
+    detectron2.find,
+    tensorflow_form.find,
+    jax.find,
+    paddle.find,
+    cupy.find,
+    deepspeed.find,
+    xformers.find,
+    bitsandbytes.find,
+    numba.find,
+    torch_build.find,
+    nvidia_smi.find,
+    nvcc.find,
+    pip_messages.find,
+    package_lists.find,
+    loader_traces.find,
+    framework_logs.find,
+    variables.find,
+    typed.find,
+)
+
+# Words that start a line of some report. What stands before them on several lines in a row is a log prefix.
+LANDMARK = re.compile(
+    r"PyTorch version|Is CUDA available|\[pip3?\] |==== [A-Za-z]|CUDA available\b|sys\.platform|jaxlib:|full_version:"
+    r"|Paddle version|CuPy Version|torch install path|pytorch\.version|Numba Version|\| NVIDIA-SMI|Attached GPUs"
+    r"|Cuda compilation tools, release(?<!NVCC: Cuda compilation tools, release)|Package +Version|Related packages:"
+    r'|"cuDNN Frontend"|"FlashInfer"|"envtriage[\w-]*"|### envtriage|Traceback \(most'
+)

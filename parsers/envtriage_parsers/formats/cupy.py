@@ -1,0 +1,47 @@
+"""`cupy.show_config()`."""
+
+from collections.abc import Iterator
+
+from envtriage_parsers import versions
+from envtriage_parsers.formats import values
+from envtriage_parsers.formats.layout import Entry, Layout
+from envtriage_parsers.model import Fact, Role
+
+
+def _platform(entry: Entry) -> Iterator[Fact]:
+    if "ROCm" in entry.value:
+        yield Fact("rocm", Role.BUILT_WITH, None, entry.line, owner="cupy")
+
+
+def _integer_cuda(text: str) -> str | None:
+    """An exception may stand in a number's place."""
+    return versions.cuda_version(text) if text[:4].isdecimal() else None
+
+
+def _runtime(entry: Entry) -> Iterator[Fact]:
+    linked, _, local = entry.value.partition(" / ")
+    if found := _integer_cuda(linked):
+        yield Fact("cuda", Role.LOADED, found, entry.line, owner="cupy")
+    if found := _integer_cuda(local):
+        yield Fact("cuda", Role.ON_DISK, found, entry.line)
+
+
+find = Layout(
+    "cupy-show-config",
+    anchor=r"CuPy Version ?:",
+    gap=20,
+    keys={
+        "OS": values.system,
+        "Python Version": values.python,
+        "CuPy Version": values.package("cupy"),
+        "CuPy Platform": _platform,
+        "NumPy Version": values.package("numpy"),
+        "CUDA Root": values.ignore,
+        "CUDA Build Version": values.version("cuda", Role.BUILT_WITH, _integer_cuda, owner="cupy"),
+        "CUDA Driver Version": values.version("cuda", Role.DRIVER_MAX, _integer_cuda),
+        "CUDA Runtime Version": _runtime,
+        "cuDNN Build Version": values.version("cudnn", Role.BUILT_WITH, versions.cudnn_version, owner="cupy"),
+        "cuDNN Version": values.version("cudnn", Role.LOADED, versions.cudnn_version, owner="cupy"),
+    },
+    rows={r"Device \d+ Name ?: ": values.gpu, r"Device \d+ Compute Capability ?: ": values.gpu_capability},
+).find

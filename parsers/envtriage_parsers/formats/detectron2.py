@@ -1,0 +1,49 @@
+"""detectron2's `collect_env`: two columns without colons."""
+
+import re
+from collections.abc import Iterator
+
+from envtriage_parsers.formats import values
+from envtriage_parsers.formats.layout import Entry, Layout
+from envtriage_parsers.model import Fact, Role, State
+
+
+def _compiler(entry: Entry) -> Iterator[Fact]:
+    # After a failed import this key holds nvcc's last line instead.
+    from_disk = entry.value.startswith(("Build cuda", "Cuda compilation"))
+    reader = values.nvcc("CUDA_HOME") if from_disk else values.built_with_cuda("detectron2", "not available")
+    yield from reader(entry)
+
+
+def _extension(entry: Entry) -> Iterator[Fact]:
+    yield Fact("detectron2", Role.LOADED, None, entry.line, State.FAILED, detail=entry.value)
+
+
+def _arch_flags(entry: Entry) -> Iterator[Fact]:
+    # It puts a dot between all digits, so 12.0 prints as 1.2.0.
+    flags = re.sub(r"\b(\d)\.(\d\.\d)", r"\1\2", entry.value)
+    yield from values.gpu_archs(entry.key.split()[0].lower())(entry._replace(value=flags))
+
+
+find = Layout(
+    "detectron2-collect-env",
+    anchor=r"^(?:sys\.platform \w|DETECTRON2_ENV_MODULE |PyTorch \d\S* @)",
+    separator=" ",
+    keys={
+        r"sys\.platform": values.system,
+        r"Python(?= \d)": values.python,
+        r"detectron2\._C": _extension,
+        r"(?:detectron2 )?CUDA compiler": _compiler,
+        r"(?:GPU|CUDA) available": values.gpu_access("torch"),
+        "Driver version": values.driver,
+        "CUDA_HOME": values.variable(),
+        "NVCC(?= Cuda| Build)": values.nvcc("CUDA_HOME"),
+        "DETECTRON2_ENV_MODULE": values.ignore,
+        r"PyTorch(?= \d)": values.package("torch"),
+    },
+    rows={
+        "(?:detectron2|torchvision) arch flags ": _arch_flags,
+        r"GPU [\d,]{1,200} ": values.gpu,
+        r"(?:numpy|detectron2|torchvision|Pillow|fvcore|iopath) (?=\d\S*(?: @|$))": values.package(),
+    },
+).find

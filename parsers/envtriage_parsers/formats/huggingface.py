@@ -1,0 +1,59 @@
+"""`transformers env`, `diffusers-cli env` and `accelerate env`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from envtriage_parsers.formats import values
+from envtriage_parsers.formats.layout import Entry, Layout
+from envtriage_parsers.model import Fact, Report, Role
+from envtriage_parsers.page import Page
+
+_TOOLS = ("transformers", "diffusers", "accelerate")
+
+
+def _accelerator(owner: str, entry: Entry) -> Iterator[Fact]:
+    if entry.value == "XPU":
+        yield Fact("xpu", Role.BUILT_WITH, None, entry.line, owner=owner)
+    yield from values.gpu_access(owner)(entry._replace(value=re.sub("^N/?A$", "False", entry.value)))
+
+
+def _framework(entry: Entry) -> Iterator[Fact]:
+    name = "torch" if entry.key.lower().startswith("pytorch") else "tensorflow"
+    facts = list(values.package(name)(entry))
+    yield from facts
+    if facts and facts[0].version and (kind := re.search(r"\((\w+)\)", entry.value)):
+        yield from _accelerator(name, entry._replace(value=kind[1]))
+
+
+_LAYOUT = Layout(
+    "transformers-env",
+    anchor=r"(?:`(?:transformers|diffusers|Accelerate)`|🤗 Diffusers|^(?:- )?transformers) version: "
+    r"|PyTorch version \((?:GPU|accelerator)\?\)",
+    gap=30,
+    opening="Copy-and-paste the text below|Collecting environment information",
+    keys={
+        "transformers`? version": values.package("transformers"),
+        "(?:🤗 )?diffusers`? version": values.package("diffusers"),
+        "accelerate`? version": values.package("accelerate"),
+        "Platform": values.system,
+        "Python version": values.python,
+        r"PyTorch version(?: \((?:GPU|accelerator)\?\))?": _framework,
+        r"Tensorflow version \(GPU\?\)": _framework,
+        "PyTorch accelerator": lambda entry: _accelerator("torch", entry),
+        "GPU type": values.gpu,
+        "Accelerator": lambda entry: () if entry.value.startswith("Apple") else values.gpu(entry),
+    },
+    rows={
+        "(?:Numpy|Jax|JaxLib|xFormers|DeepSpeed|PEFT|Bitsandbytes|Safetensors|Huggingface_hub) version: ": (
+            values.package(role=Role.INSTALLED)
+        ),
+        r"(?=NVIDIA [^,]{1,60}, \d+ MiB)": values.gpu,
+    },
+)
+
+
+def find(page: Page) -> Iterator[Report]:
+    for report in _LAYOUT.find(page):
+        first = report.facts[0].component if report.facts else None
+        yield replace(report, format=f"{first}-env") if first in _TOOLS else report

@@ -1,0 +1,131 @@
+"""Reads the many reports that are a run of `key: value` lines."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from envtriage_parsers.model import Fact, Report
+from envtriage_parsers.page import Page
+
+# With fewer keys, it is a few lines picked out of a report.
+_KEYS_OF_A_WHOLE_REPORT = 4
+_KEYS_OF_A_JOINED_LINE = 4
+
+
+class Entry(NamedTuple):
+    key: str
+    value: str
+    line: int
+
+
+Reader = Callable[[Entry], Iterable[Fact]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Keys are regular expressions without capturing groups. Case, bullets and emphasis do not matter."""
+
+    name: str
+    anchor: str
+    """Text that only this format has."""
+    keys: Mapping[str, Reader]
+    """Each comes once: a second one starts the next report."""
+    rows: Mapping[str, Reader] = field(default_factory=dict)
+    """Lines that repeat. They need no separator."""
+    separator: str = r"[*`]{0,2} ?:(?:\*\*)? ?"
+    opening: str = r"(?!)"
+    """A line that starts another report."""
+    gap: int = 8
+    """How many unknown lines in a row end the report."""
+    whole: bool = True
+
+    def find(self, page: Page) -> Iterator[Report]:
+        for index, _ in page.hits(self._anchor):
+            entries = self._joined(page.lines[index], index + 1) or self._around(page, index)
+            page.claim(index)
+            for _, entry in entries:
+                page.claim(entry.line - 1)
+            if entries:
+                yield self.report(entries)
+
+    def report(self, entries: Sequence[tuple[int, Entry]]) -> Report:
+        facts = tuple(fact for number, entry in entries for fact in self._readers[number](entry))
+        keys = sum(number < len(self.keys) for number, _ in entries)
+        whole = self.whole and keys >= _KEYS_OF_A_WHOLE_REPORT
+        return Report(self.name, entries[0][1].line, entries[-1][1].line, facts, whole)
+
+    def entry(self, text: str, line: int) -> tuple[int, Entry] | None:
+        """Read one line. The number says which key or row it is."""
+        found = self._line.match(text)
+        return _numbered(found, text[found.end() :], line) if found else None
+
+    def _around(self, page: Page, index: int) -> list[tuple[int, Entry]]:
+        own = self.entry(page.lines[index], index + 1)
+        seen = {own[0]} if own else set()
+        opens_here = self._opening.search(page.lines[index])
+        before = [] if opens_here else list(self._walk(page.following(index, -1), seen))
+        return [*reversed(before), *([own] if own else []), *self._walk(page.following(index), seen)]
+
+    def _walk(self, lines: Iterable[tuple[int, str]], seen: set[int]) -> Iterator[tuple[int, Entry]]:
+        unknown = 0
+        for index, text in lines:
+            entry = self.entry(text, index + 1)
+            if entry is None:
+                unknown += 1
+                if unknown > self.gap or self._opening.search(text):
+                    return
+                continue
+            if entry[0] in seen and entry[0] < len(self.keys):
+                return
+            seen.add(entry[0])
+            unknown = 0
+            yield entry
+
+    def _joined(self, text: str, line: int) -> list[tuple[int, Entry]]:
+        """Read a report whose line breaks were lost."""
+        starts = list(self._inline.finditer(text))
+        if len({found.lastindex for found in starts}) < _KEYS_OF_A_JOINED_LINE:
+            return []
+        values = [text[one.end() : other.start()] for one, other in pairwise(starts)] + [text[starts[-1].end() :]]
+        return [_numbered(found, value, line) for found, value in zip(starts, values, strict=True)]
+
+    @cached_property
+    def _readers(self) -> list[Reader]:
+        return [*self.keys.values(), *self.rows.values()]
+
+    @cached_property
+    def _choices(self) -> str:
+        keys = "|".join(f"({key})" for key in self.keys)
+        return "|".join([f"(?:{keys})(?:{self.separator})", *(f"({row})" for row in self.rows)])
+
+    @cached_property
+    def _line(self) -> re.Pattern[str]:
+        return re.compile(rf"(?:[-*+•] )?[*`]{{0,3}}(?:{self._choices})", re.IGNORECASE)
+
+    @cached_property
+    def _inline(self) -> re.Pattern[str]:
+        return re.compile(rf"(?<![^ `])(?:{self._choices})", re.IGNORECASE)
+
+    @cached_property
+    def _anchor(self) -> re.Pattern[str]:
+        return re.compile(self.anchor, re.MULTILINE)
+
+    @cached_property
+    def _opening(self) -> re.Pattern[str]:
+        return re.compile(rf"^#{{1,4}} |{self.opening}")
+
+
+def _numbered(found: re.Match[str], value: str, line: int) -> tuple[int, Entry]:
+    number = found.lastindex or 1
+    return number - 1, Entry(found[number], value.strip(" `"), line)
+
+
+def piece(page: Page, name: str, facts: Sequence[Fact]) -> Report:
+    """Claim the lines of facts that were found one by one, and make them a loose piece."""
+    lines = [fact.line for fact in facts]
+    for line in lines:
+        page.claim(line - 1)
+    return Report(name, min(lines, default=0), max(lines, default=0), tuple(facts), whole=False)

@@ -1,0 +1,46 @@
+"""The `collect_env` of mmengine and mmcv: printed line by line, or as the dictionary that it returns."""
+
+import re
+from collections.abc import Iterator
+
+from envtriage_parsers.formats import torch_build, values
+from envtriage_parsers.formats.layout import Layout
+from envtriage_parsers.model import Report
+from envtriage_parsers.page import Page
+
+_DICTIONARY = re.compile(r"""[({]'sys\.platform'[,:] '""")
+_PAIR = re.compile(r"'([^'\n]{1,40})'[,:] (?:'([^'\n]*)'|(True|False|None))")
+
+_LAYOUT = Layout(
+    "mmengine-collect-env",
+    anchor=r"^(?:sys\.platform: |PyTorch compiling details|MMCV CUDA Compiler)",
+    gap=20,
+    keys={
+        r"sys\.platform": values.system,
+        "Python": values.python,
+        "CUDA available": values.gpu_access("torch"),
+        "CUDA_HOME": values.variable(),
+        "NVCC": values.nvcc("CUDA_HOME"),
+        "GCC": values.gcc,
+        "PyTorch": values.package("torch"),
+        "TorchVision": values.package(),
+        "MMEngine": values.package(),
+        "MMCV": values.package(),
+        "MMCV CUDA Compiler": values.built_with_cuda("mmcv", "not available"),
+        "MMDetection CUDA Compiler": values.built_with_cuda("mmdet", "not available"),
+    },
+    rows={
+        r"GPU [\d,]{1,200}: ": values.gpu,
+        **{f"{key}:? ": reader for key, reader in torch_build.LAYOUT.keys.items()},
+    },
+)
+
+
+def find(page: Page) -> Iterator[Report]:
+    for index, _ in page.hits(_DICTIONARY):
+        page.claim(index)
+        printed = "\\n".join(f"{key}: {text or flag}" for key, text, flag in _PAIR.findall(page.lines[index]))
+        entries = [entry for line in printed.split("\\n") if (entry := _LAYOUT.entry(line.strip(), index + 1))]
+        if entries:
+            yield _LAYOUT.report(entries)
+    yield from _LAYOUT.find(page)

@@ -1,0 +1,50 @@
+"""`pip show`, and the conflicts that pip's resolver, `pip check` and `uv pip check` print."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from envtriage_parsers import versions
+from envtriage_parsers.formats import values
+from envtriage_parsers.formats.layout import piece
+from envtriage_parsers.model import Fact, Report, Role
+from envtriage_parsers.page import Page
+
+_SHOW = re.compile(rf"Name: ([\w.-]{{1,80}})\s+Version: ({versions.PACKAGE_VERSION})")
+_CONFLICT = re.compile(
+    r"(?<![\w.-])(?P<owner>[\w.-]{1,80})(?: (?P<version>\d[\w.+]{0,60}) (?:requires|has requirement) |` requires `)"
+    r"(?P<wanted>[\w.\[\]-]{1,80}[<>=!~][^\s;`]{1,80}?)(?: ?;[^\n]{0,200}?)?`?,\sbut\s"
+    rf"(?:you\shave\s[\w.-]{{1,80}}\s|`)(?P<found>{versions.PACKAGE_VERSION})"
+)
+
+
+def requirement(owner: str, text: str, line: int) -> Iterator[Fact]:
+    try:
+        wanted = Requirement(text)
+    except InvalidRequirement:
+        return
+    yield Fact(versions.package_name(wanted.name), Role.REQUIRED, str(wanted.specifier), line, owner=owner)
+
+
+def find(page: Page) -> Iterator[Report]:
+    for index, shown in page.hits(_SHOW):
+        name, last = versions.package_name(shown[1]), page.index_at(shown.end())
+        fields = (text for _, text in islice(page.following(last), 8))
+        ends = (text for text in fields if text.startswith(("Location: ", "Name: ")))
+        location = next(ends, "").partition("Location: ")[2] or None
+        installed = Fact(name, Role.INSTALLED, shown[2], last + 1, path=location)
+        page.claim(index)
+        yield piece(page, "pip-show", [installed, *values.build_in_tag(name, shown[2], last + 1)])
+    conflicts = page.hits(_CONFLICT) if "but you" in page.text or "but `" in page.text else ()
+    yield piece(page, "pip-conflicts", [fact for index, found in conflicts for fact in _conflict(found, index + 1)])
+
+
+def _conflict(found: re.Match[str], line: int) -> Iterator[Fact]:
+    owner = versions.package_name(found["owner"])
+    for required in requirement(owner, found["wanted"], line):
+        if found["version"]:
+            yield Fact(owner, Role.INSTALLED, found["version"], line)
+        yield required
+        yield Fact(required.component, Role.INSTALLED, found["found"], line)

@@ -1,0 +1,43 @@
+"""Versions that a reporter typed, such as "CUDA 12.1, torch 2.3, RTX 3060 on Windows 11"."""
+
+import re
+from collections.abc import Iterator
+
+from envtriage_parsers import versions
+from envtriage_parsers.formats.package_lists import GPU_PACKAGE
+from envtriage_parsers.model import Fact, Report, Role
+from envtriage_parsers.page import Page
+
+_STATEMENT = re.compile(
+    rf"(?<![\w/\\.=+-])(?:(?P<name>{GPU_PACKAGE}|cuda|cudnn|driver|python|tf|paddle|rocm)"
+    rf"(?: toolkit)?(?: version)?(?:[*`]{{0,2}}(?: ?(?:==?|:) ?| is | |(?<=[af])(?=\d)))[*`]{{0,2}}v?"
+    rf"(?P<version>{versions.PACKAGE_VERSION})(?![\w/\\])"
+    r"|(?P<gpu>(?:(?:Quadro |Titan )?RTX(?: PRO)?|GTX) ?A?\d{3,4}(?: ?Ti| Ada)?|(?-i:[AHBV][1-38]00|H20|[TL]4|[LAP]40S?|P100))\b"
+    r"|(?P<os>Windows(?: ?1[01])?|WSL2?|macOS|MacBook|Apple (?:silicon|M\d))\b)",
+    re.IGNORECASE | re.ASCII,
+)
+# In a program's message or in a command, a version is not a statement about the machine.
+_NOT_TYPED = re.compile(r"Error\b|Warning\b|WARNING|ERROR|\brequires\b|\binstall \S|File \"|was built for|compiled ")
+_NAMES = {"tf": "tensorflow", "paddle": "paddlepaddle"}
+_MOST = 200
+
+
+def find(page: Page) -> Iterator[Report]:
+    facts: list[Fact] = []
+    for index, found in page.hits(_STATEMENT):
+        start = max(page.offset_of(index), found.start() - 200)
+        if not _NOT_TYPED.search(page.text, start, found.start()):
+            facts.extend(_statement(found, index + 1))
+        if len(facts) >= _MOST:
+            break
+    if facts:
+        yield Report("typed", facts[0].line, facts[-1].line, tuple(facts), whole=False)
+
+
+def _statement(found: re.Match[str], line: int) -> Iterator[Fact]:
+    if not found["name"]:
+        yield Fact("gpu" if found["gpu"] else "os", Role.STATED, None, line, detail=found[0])
+        return
+    name = versions.package_name(found["name"])
+    if name != "driver" or versions.driver_version(found["version"]):
+        yield Fact(_NAMES.get(name, name), Role.STATED, found["version"], line)

@@ -1,0 +1,68 @@
+"""Each component's way of writing a version. Every function gives None for text that holds none."""
+
+import re
+
+from packaging.utils import canonicalize_name
+
+PACKAGE_VERSION = r"\d{1,9}(?:\.\d{1,9}){1,5}(?:[-.]?(?:a|b|rc|dev|post)\d{0,14}){0,3}(?:\+[\w.]{0,60}\w)?"
+_PACKAGE_VERSION = re.compile(rf"(?<![\d.]){PACKAGE_VERSION}")
+_DOTTED = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,3}")
+_DRIVER = re.compile(r"(?<![\d.])\d{3}\.\d{2,3}(?:\.\d{2})?(?!\d)")
+_INTEGER = re.compile(r"\d{4,6}(?![\d.])")
+_NUMBERS = re.compile(r"\d{1,9}(?:\.\d{1,9}){0,5}")
+_ALIASES = {"pytorch": "torch", "cudnn-frontend": "nvidia-cudnn-frontend", "flashinfer": "flashinfer-python"}
+
+
+def package_name(text: str) -> str:
+    name = canonicalize_name(text)
+    return _ALIASES.get(name, name)
+
+
+def package_version(text: str) -> str | None:
+    found = _PACKAGE_VERSION.search(text)
+    return found[0] if found else None
+
+
+def dotted(text: str) -> str | None:
+    found = _DOTTED.search(text)
+    return found[0] if found else None
+
+
+def driver_version(text: str) -> str | None:
+    found = _DRIVER.search(text)
+    return found[0] if found else None
+
+
+def numbers(version: str | None) -> tuple[int, ...]:
+    """The leading numbers, for comparing: 570.124.06 is newer than 570.26."""
+    found = _NUMBERS.match(version or "")
+    return tuple(map(int, found[0].split("."))) if found else ()
+
+
+def cuda_version(text: str) -> str | None:
+    """Reads 12.4, or CUDA's integer 12040."""
+    if found := _INTEGER.match(text):
+        major, rest = divmod(int(found[0]), 1000)
+        return f"{major}.{rest // 10}" if major > 5 else None
+    return dotted(text)
+
+
+def cuda_tag(digits: str) -> str:
+    """Reads the 128 of `+cu128`, and a compute capability such as the 120 of `sm_120`."""
+    return f"{digits[:-1]}.{digits[-1]}"
+
+
+def cudnn_version(text: str) -> str | None:
+    """Reads 9.1.0, (9, 1, 0), the integers 8902 and 90100, and 90.1, which is how old decoders print 90100."""
+    if found := _INTEGER.match(text):
+        return _cudnn_integer(int(found[0]))
+    version = dotted(text.replace(", ", "."))
+    major, minor, patch, *_ = (*numbers(version), 0, 0, 0)
+    return _cudnn_integer(major * 1000 + minor * 100 + patch) if 90 <= major < 100 else version
+
+
+def _cudnn_integer(value: int) -> str | None:
+    if 9000 <= value < 90000:
+        return None
+    major, rest = divmod(value, 1000 if value < 9000 else 10000)
+    return f"{major}.{rest // 100}.{rest % 100}"
