@@ -1,0 +1,134 @@
+"""Finds the error lines of symptoms.toml, also where a terminal wrapped them or a logger boxed them."""
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+
+from envtriage_parsers.model import Symptom
+from envtriage_parsers.page import Page
+from envtriage_parsers.versions import PACKAGE_VERSION
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+_VALUE_TYPES = {
+    "version": rf"(?<![\d.])(?:{PACKAGE_VERSION})",
+    "number": r"\d{1,9}",
+    "triple": r"\d{1,2}, ?\n?\d{1,3}, ?\n?\d{1,3}",
+    "word": r"(?<![\w.+-])[\w+-][\w.+-]{0,119}(?<!\.)",
+    "rest": r"\w{0,600}",
+    "path": r"(?<![^\s'\"`(])[^\s'\"`(]{1,400}?",
+    "targets": r"(?:(?:sm_|compute_)?\d{2,3}[af]?\b\s?){1,40}",
+    "text": r"[\s\S]{1,120}?",
+}
+_PART = re.compile(r"\{(\w+):(\w+)\}|<([^<>]*\|[^<>]*)>|( \.\.\. )")
+_MOST_OF_A_KIND = 20
+_WARNING = re.compile(
+    r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|\bWARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d| [WI] \S+:\d+\]"
+    r"|^[WI] \S+:\d+\]|\bINFO\b|\bDEBUG\b|Failed to import from|failed call to cuInit|Could not load dynamic"
+)
+_EXCEPTION = re.compile(
+    r"(?<![\w.])(?:[a-z_][\w.]{0,80}\.)?(?P<type>\w{0,40}(?:Error|Exception))(?::|$)(?P<message>[^\n]{0,300})"
+    r"|Segmentation fault|\bSIG(?:SEGV|ABRT|ILL|FPE)\b|core dumped|Check failed: |INTERNAL ASSERT",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    kind: str
+    area: str
+    template: str
+
+    @cached_property
+    def cues(self) -> tuple[str, ...]:
+        """Words without which the regular expression need not be compiled or run."""
+        literals = re.split(r"[\0']", _PART.sub("\0", self.template).lower().replace(" ", ""))
+        return tuple(sorted(filter(None, literals), key=len, reverse=True)[:3])
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        pieces, position = [], 0
+        for part in _PART.finditer(self.template):
+            pieces.append(_literal(self.template[position : part.start()]))
+            position = part.end()
+            if part[1]:
+                pieces.append(f"(?P<{part[1]}>{_VALUE_TYPES[part[2]]})")
+            elif part[3]:
+                pieces.append(f"(?:{'|'.join(map(_literal, part[3].split('|')))})")
+            else:
+                pieces.append(r"[\s\S]{0,300}?")
+        return re.compile("".join(pieces) + _literal(self.template[position:]).removesuffix(r"\n?"))
+
+
+def _literal(text: str) -> str:
+    special = {" ": r"\s{0,4}", "'": r"[\\'\"`]{0,2}"}
+    return "".join(special.get(character) or re.escape(character) + r"\n?" for character in text.lower())
+
+
+@cache
+def catalogue() -> dict[str, dict[str, str | list[str]]]:
+    return tomllib.loads(files(__package__).joinpath("symptoms.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _patterns() -> list[Pattern]:
+    return [Pattern(kind, str(entry["area"]), line) for kind, entry in catalogue().items() for line in entry["lines"]]
+
+
+def find_symptoms(page: Page, original_lines: list[str]) -> Iterator[Symptom]:
+    """The catalogue's lines, then every other exception as the kind `exception`."""
+    # This one letter would become two, and shift every offset.
+    lowered = page.text.replace("İ", "I").lower()
+    squeezed = lowered.replace(" ", "").replace("\n", "")
+    explained: set[int] = set()
+    for pattern in _patterns():
+        if pattern.cues[0] in squeezed and all(cue in squeezed for cue in pattern.cues[1:]):
+            yield from _distinct(_matches(pattern, page, lowered, original_lines, explained))
+    yield from _distinct(_exceptions(page, original_lines, explained))
+
+
+def _matches(pattern: Pattern, page: Page, lowered: str, original: list[str], explained: set[int]) -> Iterator[Symptom]:
+    for found in pattern.regex.finditer(lowered):
+        first, last = page.index_at(found.start()), page.index_at(found.end() - 1)
+        explained.update(range(first, last + 1))
+        # "RuntimeError:" may stand alone above its message.
+        if page.lines[first - 1].endswith("Error:"):
+            explained.add(first - 1)
+        values = {name: " ".join(page.text[slice(*found.span(name))].split()) for name in pattern.regex.groupindex}
+        text = page.text[found.start() : found.end()].strip()
+        survived = _is_warning(page, original, first, found.start())
+        yield Symptom(pattern.kind, pattern.area, first + 1, last + 1, text, values, survived)
+
+
+def _exceptions(page: Page, original: list[str], explained: set[int]) -> Iterator[Symptom]:
+    for found in _EXCEPTION.finditer(page.text):
+        index = page.index_at(found.start())
+        is_code = page.lines[index].startswith(("except ", "class ", "raise ", "def ", "import ", "from "))
+        if index not in explained and not is_code and not _is_warning(page, original, index, found.start()):
+            values = {"type": found["type"] or "crash", "message": (found["message"] or "").strip()}
+            yield Symptom("exception", "other", index + 1, index + 1, found[0], values, survived=False)
+
+
+def _is_warning(page: Page, original: list[str], index: int, offset: int) -> bool:
+    """The level stands before the message: in a log prefix that cleaning took off, or at the end of the line above."""
+    before = page.text[max(page.offset_of(index), offset - 400) : offset]
+    start = original[index][:200]
+    prefix = start[: max(start.find(page.lines[index][:8]), 0)]
+    above = page.lines[index - 1][-40:] if index else ""
+    return bool(_WARNING.search(f"{prefix} {before}")) or above.endswith(("Warning:", "WARNING:"))
+
+
+def _distinct(symptoms: Iterator[Symptom]) -> Iterator[Symptom]:
+    """A log may repeat one error for every rank and every step."""
+    seen = set()
+    for symptom in symptoms:
+        key = (symptom.survived, *symptom.values.values())
+        if key not in seen and len(seen) < _MOST_OF_A_KIND:
+            seen.add(key)
+            yield symptom
