@@ -1,0 +1,17 @@
+name: envtriage
+on:
+  issues:
+    types: [opened, edited, reopened]
+  issue_comment:
+    types: [created, edited]
+permissions: {}
+jobs:
+  triage:
+    if: ${{ !github.event.issue.pull_request && github.event.sender.type != 'Bot' }}
+    runs-on: ubuntu-latest
+    concurrency: envtriage-${{ github.event.issue.number }}
+    permissions:
+      contents: read
+      issues: write
+    steps:
+      - uses: envtriage/envtriage@v1 # zizmor: ignore[unpinned-uses]

@@ -1,0 +1,189 @@
+"""The REST operations of the loopback GitHub. A handler returns a status, a body and optionally headers."""
+
+import base64
+from urllib.parse import urlencode
+
+from tests.support.github_spec import filled
+from tests.support.github_state import next_id
+
+REPO = "/repos/<owner>/<repo>"
+ISSUE = REPO + "/issues/<int:issue>"
+COMMENT = REPO + "/issues/comments/<int:comment>"
+_PERMISSIONS = {"admin": "admin", "maintain": "write", "write": "write", "triage": "read", "read": "read"}
+_REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "eyes", "rocket")
+
+
+class Refusal(Exception):
+    def __init__(self, status, message, headers=None, **more):
+        self.answer = (status, {"message": message, **more}, headers or {})
+
+
+def paged(request, items, to_json):
+    size, page = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("page", 1))
+    headers = {}
+    if page * size < len(items):
+        headers["Link"] = f'<{request.url_by_id}?{urlencode({**request.query, "page": page + 1})}>; rel="next"'
+    return 200, [to_json(item) for item in items[(page - 1) * size : page * size]], headers
+
+
+def user_json(login):
+    return login and filled("simple-user", login=login, type="Bot" if login.endswith("[bot]") else "User")
+
+
+def label_json(label):
+    return filled("label", **label)
+
+
+def issue_json(api_url, issue):
+    links = dict.fromkeys(("url", "html_url", "diff_url", "patch_url"))
+    return filled(
+        "issue",
+        **{name: getattr(issue, name) for name in ("number", "title", "body", "state", "locked", "created_at")},
+        **({"pull_request": links} if issue.pull_request else {}),
+        user=user_json(issue.user),
+        labels=[label_json(issue.repo.labels[name.lower()]) for name in issue.labels],
+        comments=len(issue.comments),
+        repository_url=f"{api_url}/repos/{issue.repo.name}",
+    )
+
+
+def comment_json(comment):
+    counts = {content: sum(content == given for _, given in comment.reactions) for content in _REACTIONS}
+    return filled(
+        "issue-comment",
+        **({} if comment.body is None else {"body": comment.body}),
+        id=comment.id,
+        user=user_json(comment.user),
+        created_at=comment.created_at,
+        updated_at=comment.edited_at or comment.created_at,
+        reactions=filled("reaction-rollup", total_count=len(comment.reactions), **counts),
+    )
+
+
+def _event_json(event):
+    kind, name, actor, at = event
+    label = {"label": {"name": name, "color": "ededed"}} if name else {"rename": {"from": "a", "to": "b"}}
+    return filled(f"{kind}-issue-event", event=kind, actor=user_json(actor), created_at=at, **label)
+
+
+def _reaction_json(reaction):
+    return filled("reaction", user=user_json(reaction[0]), content=reaction[1])
+
+
+def get_user(request):
+    if request.login.endswith("[bot]"):
+        raise Refusal(403, "Resource not accessible by integration")
+    return 200, filled("private-user", login=request.login, user_view_type="private")
+
+
+def get_repo(request, repo):
+    return 200, filled("full-repository", id=repo.id, full_name=repo.name, archived=repo.archived)
+
+
+def get_permission(request, repo, login):
+    role = repo.roles.get(login, "read")
+    user = {**user_json(login), "role_name": role}
+    return 200, {"permission": _PERMISSIONS.get(role, "write"), "role_name": role, "user": user}
+
+
+def get_file(request, repo, path):
+    if not request.identity.reads_contents:
+        raise Refusal(403, "Resource not accessible by integration")
+    if path not in repo.files:
+        raise Refusal(404, "Not Found")
+    data = repo.files[path]
+    content = base64.encodebytes(data if isinstance(data, bytes) else data.encode()).decode()
+    return 200, filled("content-file", path=path, encoding="base64", content=content)
+
+
+def get_label(request, repo, name):
+    if name.lower() not in repo.labels:
+        raise Refusal(404, "Not Found")
+    return 200, label_json(repo.labels[name.lower()])
+
+
+def create_label(request, repo):
+    label = {"color": "ededed", "description": None, **request.json}
+    if len(label["name"]) > 50 or len(label["description"] or "") > 100:
+        raise Refusal(422, "Validation Failed", errors=[{"code": "invalid"}])
+    if label["name"].lower() in repo.labels:
+        raise Refusal(422, "Validation Failed", errors=[{"code": "already_exists"}])
+    repo.labels[label["name"].lower()] = label
+    return 201, label_json(label)
+
+
+def get_issue(request, issue):
+    return 200, issue_json(request.api_url, issue)
+
+
+def list_comments(request, issue):
+    return paged(request, issue.comments, comment_json)
+
+
+def create_comment(request, issue):
+    if issue.locked:
+        raise Refusal(403, "Unable to create comment because issue is locked.")
+    if len(request.json["body"].encode()) > 262_144:
+        raise Refusal(422, "Validation Failed", errors=[{"code": "unprocessable"}])
+    return 201, comment_json(issue.comment(request.json["body"], by=request.login))
+
+
+def edit_comment(request, issue, comment):
+    comment.edit(request.json["body"])
+    return 200, comment_json(comment)
+
+
+def delete_comment(request, issue, comment):
+    issue.comments.remove(comment)
+    return 204, None
+
+
+def list_reactions(request, issue, comment):
+    chosen = [reaction for reaction in comment.reactions if request.query.get("content") in (None, reaction[1])]
+    return paged(request, chosen, _reaction_json)
+
+
+def create_reaction(request, issue, comment):
+    reaction = (request.login, request.json["content"])
+    if new := reaction not in comment.reactions:
+        comment.reactions.append(reaction)
+    return 201 if new else 200, {**_reaction_json(reaction), "id": next_id()}
+
+
+def list_events(request, issue):
+    return paged(request, issue.events, _event_json)
+
+
+def add_labels(request, issue):
+    if any(issue.repo.labels.get(name.lower(), {}).get("archived_at") for name in request.json["labels"]):
+        raise Refusal(422, "Validation Failed", errors=[{"code": "invalid"}])
+    for name in request.json["labels"]:
+        issue.label(name, by=request.login)
+    return 200, issue_json(request.api_url, issue)["labels"]
+
+
+def remove_label(request, issue, name):
+    if name.lower() not in map(str.lower, issue.labels):
+        raise Refusal(404, "Label does not exist")
+    issue.unlabel(name, by=request.login)
+    return 200, issue_json(request.api_url, issue)["labels"]
+
+
+ROUTES = (
+    ("GET", "/user", get_user),
+    ("GET", REPO, get_repo),
+    ("GET", REPO + "/collaborators/<login>/permission", get_permission),
+    ("GET", REPO + "/contents/<path:path>", get_file),
+    ("GET", REPO + "/labels/<path:name>", get_label),
+    ("POST", REPO + "/labels", create_label),
+    ("GET", ISSUE, get_issue),
+    ("GET", ISSUE + "/comments", list_comments),
+    ("POST", ISSUE + "/comments", create_comment),
+    ("GET", ISSUE + "/events", list_events),
+    ("POST", ISSUE + "/labels", add_labels),
+    ("DELETE", ISSUE + "/labels/<path:name>", remove_label),
+    ("PATCH", COMMENT, edit_comment),
+    ("DELETE", COMMENT, delete_comment),
+    ("GET", COMMENT + "/reactions", list_reactions),
+    ("POST", COMMENT + "/reactions", create_reaction),
+)
