@@ -1,0 +1,1714 @@
+#!/usr/bin/env python3
+"""Print what a GPU bug report needs: which frameworks and CUDA libraries really load here, from where, and why.
+
+Run it with the Python, the variables and the working folder of the program that fails, and paste the output.
+It uses no network, changes nothing and launches no kernel. Your home folder, user name, host name, GPU UUIDs and
+credentials are left out.
+"""
+
+# Part of envtriage (MIT licence). Python 3.8 or later, standard library only. Its sections:
+#   1 What to look for   2 Child processes   3 Probes, which run in those children   4 Packages
+#   5 The loader   6 Library files   7 Frameworks   8 The machine   9 Privacy   10 The report
+# ruff: noqa: E402
+
+from __future__ import annotations
+
+import os
+import sys
+
+# The standard library goes first, so that a random.py in the working folder cannot break this script.
+START_PATH = list(sys.path)
+sys.path.sort(key=lambda entry: not entry.startswith(os.path.dirname(os.__file__)))
+
+import contextlib
+import ctypes
+import functools
+import glob
+import importlib
+import importlib.machinery
+import itertools
+import json
+import marshal
+import re
+import time
+from collections import deque
+from os.path import basename, dirname, exists, isfile, join, normpath, realpath
+
+TYPE_CHECKING = False  # Every probe repeats the imports above, so the rest are made where they are used.
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+    from typing import IO, Any, Callable, Iterable, Iterator, Sequence
+
+    Row = dict[str, str]
+
+# ---- 1. What to look for ---------------------------------------------------------------------------------------------
+
+FORMAT = 1
+WINDOWS, LINUX = sys.platform == "win32", sys.platform == "linux"
+NO_PACKAGE = "(none)"
+
+# Module: its name in the report, and the distributions that provide it.
+FRAMEWORKS = {
+    "torch": ("torch", "torch"),
+    "cudnn": ("nvidia-cudnn-frontend", "nvidia-cudnn-frontend"),
+    "tensorflow": ("tensorflow", "(tensorflow|tf-nightly)(-(cpu|gpu|rocm|intel|macos|aarch64|cpu-aws))?"),
+    "jax": ("jax", "jax"),
+    "paddle": ("paddlepaddle", "paddlepaddle(-gpu)?"),
+    "cupy": ("cupy", r"cupy(-cuda\w+|-rocm.*)?"),
+    "onnxruntime": ("onnxruntime", "onnxruntime(-(gpu|directml|openvino|rocm|migraphx|training|qnn))?"),
+    "cuda.bindings": ("cuda-bindings", "cuda-bindings|cuda-python"),
+}
+# Compiled against torch, and quick to import.
+EXTENSIONS = {name: (name.replace("_", "-"),) * 2 for name in ("torchvision", "torchaudio", "xformers", "flash_attn")}
+MODULES = {**FRAMEWORKS, **EXTENSIONS}
+REPORTED_PACKAGES = "|".join(pattern for _, pattern in MODULES.values()) + (
+    "|nvidia-(?!cutlass-dsl-libs).*|cuda-(toolkit|core)|numpy|(pytorch-)?triton(-.*)?|torch(text|codec|ao|-tensorrt|-scatter|-sparse)"
+    "|vllm|sglang|sgl-kernel|flashinfer(-python)?|deepspeed|bitsandbytes|apex|transformer-engine.*|mmcv(-full)?"
+    "|jaxlib|jax-(cuda|rocm).*|tensorrt(-cu..)?|ctranslate2|numba(-cuda)?"
+)
+VARIABLES = (
+    *("LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_LIBRARY_PATH", "PYTHONPATH", "CUDA_HOME", "CUDA_PATH", "CUDNN_PATH"),
+    *("CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
+    *("CUDA_DEVICE_ORDER", "CUDA_MODULE_LOADING", "CUDA_FORCE_PTX_JIT", "NVIDIA_DRIVER_CAPABILITIES", "CUDACXX"),
+    *("NVCC_CCBIN", "TORCH_CUDA_ARCH_LIST", "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK", "JAX_PLATFORMS", "CONDA_PREFIX"),
+    *("HSA_OVERRIDE_GFX_VERSION", "CUDNN_LIB_CONFIG"),
+)
+# Such as libcudnn_ops.so.9, a wheel's renamed libcudart-d0da41ae.so.11.0, or cudnn_ops64_9.dll.
+_STEMS = "cudnn(?:_[a-z]+)*|cublas(?:lt)?|cudart|nvrtc|nvjitlink|cusparse|nccl|amdhip64|miopen|rocblas|rccl"
+LIBRARY = re.compile(
+    rf"lib({_STEMS}|cuda)(?:[-.][0-9a-f]{{8}})?\.so[.\d]*|({_STEMS}|nvcuda)(?:64)?(?:_\d+)*\.dll", re.I
+)
+# Lines of a probe's output that matter although it went on.
+NOTABLE = (
+    "is not compatible with|CUDA initialization|compute capability|cuda capability|compiled using NumPy|_ARRAY_API"
+    "|Outdated .* installation|Loaded runtime CuDNN|can't load C|multiple CuPy packages|Unable to load any of"
+    "|Could not load library|Cannot load symbol|is compiled with CUDNN|cannot be preloaded"
+)
+ERROR_LINE = r"(?i)error|exception|fail|fatal|abort|cannot|can't|could not|unable|not found|undefined|invalid|mismatch"
+DRIVER_ERRORS = {
+    34: "CUDA driver is a stub library",
+    100: "no CUDA-capable device is detected",
+    802: "system not yet initialized",
+    803: "system has unsupported display driver / cuda driver combination",
+    804: "forward compatibility was attempted on non supported HW",
+}
+
+
+def library_of(path: str) -> str:
+    """The library that a file's name stands for, such as "cudnn_ops"; empty for any other file."""
+    match = LIBRARY.fullmatch(basename(path))
+    name = (match[1] or match[2]).lower() if match else ""
+    return "libcuda" if name in ("cuda", "nvcuda") else name
+
+
+def read(path: str, size: int = -1) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read(size).decode("utf-8", "replace")
+    except OSError:
+        return ""
+
+
+def listing(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def search(pattern: str, text: str) -> str:
+    match = re.search(pattern, text, re.M)
+    return match[1] if match else ""
+
+
+def numbers(version: str) -> list[int]:
+    return [int(part) for part in search(r"^(\d+(?:\.\d+)*)", version).split(".") if part]
+
+
+def entries(variable: str) -> list[str]:
+    """The paths in a variable such as LD_LIBRARY_PATH, where an empty entry means the working folder."""
+    value = os.environ.get(variable, "")
+    parts = value.replace(":", " ").split() if variable == "LD_PRELOAD" else value.split(os.pathsep)
+    return [normpath(join(WORKING_FOLDER, part)) for part in parts] if value else []
+
+
+def inside(path: str, folder: str) -> bool:
+    return os.path.normcase(path).startswith(os.path.normcase(join(folder, "")))
+
+
+def identity(path: str) -> object:
+    """Equal for links to one file, which the loader too takes for one."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return path
+    return (status.st_dev, status.st_ino) if status.st_ino else realpath(path)
+
+
+def cuda_version(number: int) -> str:
+    return f"{number // 1000}.{number % 1000 // 10}"
+
+
+def cudnn_version(number: int) -> str:
+    major, rest = divmod(number, 10000 if number >= 90000 else 1000)
+    return f"{major}.{rest // 100}.{rest % 100}"
+
+
+try:
+    WORKING_FOLDER = os.getcwd()
+except OSError:  # It was deleted.
+    WORKING_FOLDER = os.sep
+# Where the reporter's program finds modules: its own folder takes the place of this script's.
+_SAFE_PATH = sys.flags.isolated or getattr(sys.flags, "safe_path", False)
+SEARCH_PATH = [normpath(join(WORKING_FOLDER, entry)) for entry in (START_PATH if _SAFE_PATH else ["", *START_PATH[1:]])]
+
+# ---- 2. Child processes ----------------------------------------------------------------------------------------------
+
+MESSAGE = "envtriage-probe "
+# Children get this module's compiled code, since `python - < collect_env.py` has no file to run again.
+PROGRAM = marshal.dumps(sys._getframe().f_code) if __name__ != "probe" else b""
+BOOTSTRAP = "import marshal,sys; exec(marshal.loads(sys.stdin.buffer.read()), {'__name__': 'probe'})"
+
+
+class Outcome:
+    """What a child said, in bounded memory, and how it ended."""
+
+    def __init__(self) -> None:
+        self.failure = ""
+        self.lines: deque[str] = deque(maxlen=200)
+        self.notable: deque[str] = deque(maxlen=6)
+        self.said: dict[str, Any] = {}
+        self.trace = Trace()
+
+    def follow(self, stream: IO[bytes], echo: bool = False) -> None:
+        with contextlib.suppress(OSError, ValueError), stream:
+            for data in iter(lambda: stream.readline(1 << 16), b""):
+                line = data.decode("utf-8", "replace").rstrip()
+                if MESSAGE in line:
+                    with contextlib.suppress(ValueError, TypeError):
+                        self.said.update(json.loads(line.partition(MESSAGE)[2]))
+                elif line and not self.trace.feed(line):
+                    self.lines.append(line[:4000])
+                    if re.search(NOTABLE, line[:4000]):
+                        self.notable.append(line[:4000])
+                    if echo:
+                        with contextlib.suppress(OSError, ValueError):
+                            os.write(2, data)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(list(self.lines))
+
+    def errors(self, count: int) -> list[str]:
+        lines = [line for line in list(self.lines) if re.search(ERROR_LINE, line) and not line.startswith("    ")]
+        return list(dict.fromkeys(lines))[-count:]
+
+
+def ending(status: int) -> str:
+    import signal
+
+    if status < 0:
+        return "crashed: " + {each.value: each.name for each in signal.Signals}.get(-status, f"signal {-status}")
+    return f"crashed: {status:#x}" if status >= 0xC0000000 else f"exited with status {status}"
+
+
+class Runner:
+    """Runs children side by side, each with a time limit and all before one deadline."""
+
+    def __init__(self, pool: Executor, limit: float, scratch: str) -> None:
+        self.pool, self.limit, self.scratch = pool, limit, scratch
+        self.deadline = time.monotonic() + limit + 12
+        self.running: set[Any] = set()
+
+    def run(self, command: Sequence[str], variables: Row | None = None, feed: bytes = b"", limit: float = 0) -> Outcome:
+        import subprocess
+        import threading
+
+        outcome, pipe = Outcome(), subprocess.PIPE
+        limit = min(limit or 10, self.limit, self.deadline - time.monotonic())
+        if limit <= 0:
+            outcome.failure = "timed out"
+            return outcome
+        env = {**os.environ, "CUDA_CACHE_DISABLE": "1", **(variables or {})}
+        try:
+            child = subprocess.Popen(command, 1 << 16, None, pipe, pipe, pipe, env=env, start_new_session=True)
+        except OSError as error:
+            outcome.failure = f"could not start: {error.strerror}"
+            return outcome
+
+        def attend() -> None:
+            with contextlib.suppress(OSError), child.stdin or contextlib.nullcontext() as stdin:
+                stdin and stdin.write(feed)
+            child.wait()
+
+        # Daemon threads: a child stuck in the driver cannot be killed, and its own children may keep a pipe open.
+        self.running.add(child)
+        waiter = threading.Thread(target=attend, daemon=True)
+        readers = [threading.Thread(target=outcome.follow, args=[s], daemon=True) for s in (child.stdout, child.stderr)]
+        for thread in (waiter, *readers):
+            thread.start()
+        waiter.join(limit)
+        if child.returncode != 0:
+            outcome.failure = "timed out" if child.returncode is None else ending(child.returncode)
+        self.kill(child)
+        for thread in readers:
+            thread.join(0.5)
+        return outcome
+
+    def kill(self, child: Any) -> None:
+        self.running.discard(child)
+        with contextlib.suppress(OSError):
+            child.kill() if sys.platform == "win32" else os.killpg(child.pid, 9)
+
+    def probe(self, function: Callable[..., None], *arguments: object) -> Outcome:
+        """Run one of the probes below in a Python of its own, with the loader's log switched on."""
+        request = json.dumps([function.__name__, arguments, SEARCH_PATH, self.scratch])
+        command = [sys.executable, "-B", *["-E"] * sys.flags.ignore_environment, "-c", BOOTSTRAP, request]
+        outcome = self.run(command, LOADER_LOG, PROGRAM, self.limit)
+        outcome.failure = "" if outcome.said.get("done") else outcome.failure or ending(0)
+        return outcome
+
+    def start(self, function: Callable[..., None], *arguments: object) -> Future[Outcome]:
+        return self.pool.submit(self.probe, function, *arguments)
+
+
+def progress(text: str) -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print(f"\r{text:<70.70}\r", end="", file=sys.stderr, flush=True)
+
+
+# ---- 3. Probes, which run in those children --------------------------------------------------------------------------
+# They send each result as soon as they have it, so that a crash loses only what comes after it.
+
+CHANNEL: dict[int, int] = {}
+
+
+def say(**message: object) -> None:
+    if os.getpid() not in CHANNEL:  # A fork made by foreign code.
+        os._exit(0)
+    os.write(CHANNEL[os.getpid()], f"\n{MESSAGE}{json.dumps(message, default=str)}\n".encode())
+
+
+def serve_probe() -> None:
+    name, arguments, sys.path[:], scratch = json.loads(sys.argv.pop())
+    CHANNEL[os.getpid()] = os.dup(1)
+    os.dup2(2, 1)
+    os.environ.pop("LD_DEBUG", None)
+    os.environ.update(XLA_PYTHON_CLIENT_PREALLOCATE="false", PYTHONDONTWRITEBYTECODE="1")
+    if scratch:  # Imports leave caches and settings in the home folder.
+        os.environ.update(HOME=scratch, XDG_CACHE_HOME=scratch, KERAS_HOME=scratch)
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetErrorMode(0x8003)  # No dialog box on a crash.
+    else:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    globals()[name](*arguments)
+    say(done=True)
+    os._exit(0)
+
+
+def describe(error: BaseException) -> str:
+    """One line, with the first cause where a framework has wrapped the loader's error in advice."""
+    cause = error
+    for _ in range(10):
+        cause = cause.__cause__ or cause.__context__ or cause
+    first, last = (" ".join(f"{type(each).__name__}: {each}".split()) for each in (cause, error))
+    return last if first.partition(": ")[2] in last else f"{first[:400]}; then {last}"
+
+
+def mapped(process: int = -1) -> list[str]:
+    """The GPU libraries in this process, in the order of loading. On Windows, `process` can be another's handle."""
+    paths = []
+    if sys.platform == "win32":
+        handle, modules, size = ctypes.c_void_p(process), (ctypes.c_void_p * 4096)(), ctypes.c_ulong()
+        name = ctypes.create_unicode_buffer(4096)
+        ctypes.windll.psapi.EnumProcessModules(handle, modules, ctypes.sizeof(modules), ctypes.byref(size))
+        for module in modules[: size.value // ctypes.sizeof(ctypes.c_void_p)]:
+            if ctypes.windll.psapi.GetModuleFileNameExW(handle, ctypes.c_void_p(module), name, len(name)):
+                paths.append(name.value)
+    elif LINUX:
+
+        def visit(info: Any, _size: int, _data: int) -> int:
+            paths.append(os.fsdecode(info[1] or b""))  # struct dl_phdr_info: an address, then the name
+            return 0
+
+        visitor = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(ctypes.c_char_p), ctypes.c_size_t, ctypes.c_void_p)
+        ctypes.PyDLL(None).dl_iterate_phdr(visitor(visit), None)
+    return [path for path in paths if library_of(path)]
+
+
+def ask(function: Any, *arguments: object, count: int = 1) -> list[int]:
+    """The integers that a C function writes through its first parameters; none if it fails."""
+    values = [ctypes.c_int() for _ in range(count)]
+    return [] if function(*map(ctypes.byref, values), *arguments) else [value.value for value in values]
+
+
+def probe_imports(modules: list[str], engines: bool = True) -> None:
+    """Really import the modules, in this order, and make them load what they would load at first use."""
+    imported, errors = import_all(modules), []
+    for name in filter(INSPECTORS.__contains__, imported):
+        try:
+            INSPECTORS[name](imported[name])
+        except AttributeError:  # Another release, or a namesake.
+            pass
+        except Exception as error:
+            errors.append(describe(error))
+        say(errors=errors, mapped=mapped())
+    load_cudnn_parts(engines)
+
+
+def probe_extensions(modules: list[str]) -> None:
+    import_all(["torch", *modules])
+
+
+def import_all(modules: list[str]) -> dict[str, Any]:
+    import importlib.util
+
+    opened: list[str] = []
+    sys.addaudithook(lambda event, details: opened.append(str(details[0])) if event == "ctypes.dlopen" else None)
+    imported, uses = {}, {}
+    for name in modules:
+        found: Row = {}
+        opened.clear()
+        say(importing=name)
+        try:
+            spec = importlib.util.find_spec(name)
+            found["file"] = (spec and spec.origin) or ""
+            say(**{name: found})
+            imported[name] = importlib.import_module(name)
+            found["version"] = str(getattr(imported[name], "__version__", ""))
+        except BaseException as error:
+            found["error"] = describe(error)
+        # Linked code gets the first cuDNN that was loaded. The frontend keeps the one that it opened itself.
+        copies = [path for path in mapped() if library_of(path) == "cudnn"]
+        own = [identity(path) for path in opened if name == "cudnn" and library_of(path) == "cudnn"][-1:]
+        uses[name] = next(iter([path for path in copies if identity(path) in own] or copies), "")
+        say(**{name: found}, importing="", uses=uses, mapped=mapped())
+    return imported
+
+
+def probe_torch_start(engines: bool) -> None:
+    """The shortcut: run torch's own start-up until it imports its core, only noting the large libraries it asks for."""
+    wanted: list[str] = []
+    load = ctypes.CDLL.__init__
+
+    def note(self: ctypes.CDLL, name: Any, *arguments: Any, **options: Any) -> None:
+        if re.match("lib(cu|nv|nccl)(?!dart|dnn)", basename(str(name))) and os.path.isabs(name) and isfile(name):
+            wanted.append(str(name))
+        else:
+            load(self, name, *arguments, **options)
+
+    class Stop(BaseException):
+        @staticmethod
+        def find_spec(name: str, path: Any, target: object = None) -> None:
+            if name == "torch._C":
+                spec = importlib.machinery.PathFinder.find_spec(name, path)
+                say(core=spec and spec.origin, file=sys.modules["torch"].__file__, wanted=wanted)
+                raise Stop
+
+    sys.meta_path.insert(0, Stop)
+    ctypes.CDLL.__init__ = note  # type: ignore[method-assign]
+    with contextlib.suppress(Stop):
+        importlib.import_module("torch")
+    runtimes = [path for path in mapped() if library_of(path) == "cudart"]
+    say(gpu=bool(runtimes) and any(ask(ctypes.CDLL(runtimes[0]).cudaGetDeviceCount)))  # As torch.cuda.is_available does
+    load_cudnn_parts(engines)
+
+
+def probe_cudnn(path: str) -> None:
+    ctypes.CDLL(path)
+    load_cudnn_parts(engines=True)
+
+
+def load_cudnn_parts(engines: bool) -> None:
+    """cuDNN opens its parts at first use, each by a search of its own. None of these calls needs a GPU."""
+    for path in [path for path in mapped() if library_of(path) == "cudnn"][:1]:  # A second copy shares its parts.
+        cudnn = ctypes.CDLL(path)
+        if hasattr(cudnn, "cudnnGetCudartVersion"):
+            say(built_for={path: cuda_version(cudnn.cudnnGetCudartVersion())}, mapped=mapped())
+        for part in (
+            "Graph",
+            "Ops",
+            "Cnn",
+            "Adv",
+            "OpsInfer",
+            "OpsTrain",
+            "CnnInfer",
+            "CnnTrain",
+            "AdvInfer",
+            "AdvTrain",
+        ):
+            check = getattr(cudnn, f"cudnn{part}VersionCheck", None)
+            if check and (status := check()):
+                cudnn.cudnnGetErrorString.restype = ctypes.c_char_p
+                say(refusals=[f"{check.__name__} returned {status}: {cudnn.cudnnGetErrorString(status).decode()}"])
+    for path in mapped():
+        if engines and library_of(path) == "cudnn_graph":
+            with contextlib.suppress(AttributeError):  # Early 9.x releases lack this private class.
+                graph, loader = ctypes.CDLL(path), "_ZN5cudnn5graph13LibraryLoader"
+                instance = getattr(graph, loader + "11getInstanceEv")
+                instance.restype = ctypes.c_void_p
+                getattr(graph, loader + "13loadLibrariesEv")(ctypes.c_void_p(instance()))
+                say(engines=True)
+    say(mapped=mapped())
+
+
+def inspect_torch(torch: Any) -> None:
+    others = (getattr(torch, "xpu", None), getattr(torch.backends, "mps", None))
+    archs = getattr(torch._C, "_cuda_getArchFlags", str)()
+    say(gpu=any(backend and backend.is_available() for backend in (torch.cuda, *others)), build={"archs": archs})
+    if torch.version.cuda and hasattr(torch._C, "_cudnn"):
+        say(build={"archs": archs, "cudnn": ".".join(map(str, torch._C._cudnn.getCompileVersion()))})
+        torch.backends.cudnn.version()  # Raises if torch refuses the cuDNN that it got.
+
+
+def inspect_tensorflow(tensorflow: Any) -> None:
+    info = tensorflow.sysconfig.get_build_info()
+    config = "include/external/local_config_cuda/cuda/cuda/cuda_config.h"  # Newer releases say it only there.
+    header = read(join(dirname(tensorflow.__file__), config))
+    build = {"cuda": "none"}
+    if info.get("is_cuda_build"):
+        build = {"archs": " ".join(info.get("cuda_compute_capabilities", ()))}
+        for name in ("cuda", "cudnn"):
+            version = info.get(f"{name}_version") or search(f'TF_{name.upper()}_VERSION "(.*)"', header)
+            build[name] = re.sub(r"^64_(\d\d(?=\d))?", lambda m: f"{m[1]}." if m[1] else "", version)  # Windows: 64_112
+    elif info.get("is_rocm_build"):
+        build["rocm"] = info.get("rocm_version", "yes")
+    say(build=build)
+    say(gpu=bool(tensorflow.config.list_physical_devices("GPU")))
+
+
+def inspect_jax(jax: Any) -> None:
+    say(gpu=False)
+    with contextlib.suppress(RuntimeError):
+        say(gpu=bool(jax.devices("gpu")))
+    for name, module in list(sys.modules.items()):
+        if re.fullmatch(r"(jax_cuda\d+_plugin|jaxlib\.cuda)\._versions", name):
+            cuda, cudnn = module.cuda_runtime_build_version(), module.cudnn_build_version()
+            say(build={"cuda": cuda_version(cuda), "cudnn": cudnn_version(cudnn)})
+            with contextlib.suppress(RuntimeError):
+                module.cudnn_get_version()
+            return
+    if not any(name.startswith("jax_plugins.") for name in sys.modules) and "+" not in jax.lib.__version__:
+        say(build={"cuda": "none"})
+
+
+def inspect_paddle(paddle: Any) -> None:
+    if str(paddle.version.cuda()) == "False":
+        say(build={"cuda": "none"}, gpu=paddle.is_compiled_with_rocm() and paddle.device.cuda.device_count() > 0)
+        return
+    archs = " ".join(f"sm_{arch}" for arch in getattr(paddle.version, "cuda_archs", list)())
+    say(build={"cuda": paddle.version.cuda(), "cudnn": paddle.version.cudnn(), "archs": archs})
+    say(gpu=paddle.device.cuda.device_count() > 0)
+    paddle.device.get_cudnn_version()
+
+
+def inspect_cupy(cupy: Any) -> None:
+    number = cupy.cuda.driver.get_build_version()
+    say(build={"cuda": "none", "rocm": "yes"} if cupy.cuda.runtime.is_hip else {"cuda": cuda_version(number)})
+    say(gpu=False)
+    with contextlib.suppress(RuntimeError):
+        say(gpu=cupy.cuda.runtime.getDeviceCount() > 0)
+    cupy.cuda.nvrtc.getVersion()
+    importlib.import_module("cupy_backends.cuda.libs.cublas")
+
+
+def inspect_onnxruntime(onnxruntime: Any) -> None:
+    has_cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+    say(build={"cuda": getattr(onnxruntime, "cuda_version", "") if has_cuda else "none"})
+
+
+INSPECTORS: dict[str, Callable[[Any], None]] = {
+    "torch": inspect_torch,
+    "tensorflow": inspect_tensorflow,
+    "jax": inspect_jax,
+    "paddle": inspect_paddle,
+    "cupy": inspect_cupy,
+    "onnxruntime": inspect_onnxruntime,
+}
+
+
+def probe_driver() -> None:
+    try:
+        cuda = ctypes.CDLL("nvcuda.dll", winmode=0) if WINDOWS else ctypes.CDLL("libcuda.so.1")
+    except OSError as error:
+        absent = re.match(r"libcuda.so.1: cannot open|Could not find module|.*No such file", str(error))
+        say(absent=bool(absent), error="" if absent else str(error))
+        return
+    say(mapped=mapped(), newest=[cuda_version(number) for number in ask(cuda.cuDriverGetVersion) if number])
+    status, text = cuda.cuInit(0), ctypes.c_char_p()
+    if status:
+        getattr(cuda, "cuGetErrorString", lambda *_: 0)(status, ctypes.byref(text))
+        say(error=f"cuInit returned {status}: {DRIVER_ERRORS.get(status) or (text.value or b'unknown').decode()}")
+        return
+    gpus, name = [], ctypes.create_string_buffer(256)
+    for index in range(sum(ask(cuda.cuDeviceGetCount))):
+        device = sum(ask(cuda.cuDeviceGet, index))
+        cuda.cuDeviceGetName(name, len(name), device)
+        capability = ".".join(
+            str(n) for attribute in (75, 76) for n in ask(cuda.cuDeviceGetAttribute, attribute, device)
+        )
+        gpus.append({"gpu": str(index), "name": name.value.decode(), "capability": capability})
+    say(gpus=gpus)
+
+
+def probe_version(path: str) -> None:
+    """Ask a library file for its version."""
+    name, library = library_of(path), ctypes.CDLL(path)
+    if name == "cudnn":
+        say(version=cudnn_version(library.cudnnGetVersion()))
+    elif name == "cudart":
+        say(version=cuda_version(ask(library.cudaRuntimeGetVersion)[0]))
+    elif name == "nccl":
+        major, rest = divmod(number := ask(library.ncclGetVersion)[0], 10000 if number >= 20900 else 1000)
+        say(version=f"{major}.{rest // 100}.{rest % 100}")
+    elif name in ("nvrtc", "nvjitlink"):
+        function = library.nvrtcVersion if name == "nvrtc" else library.nvJitLinkVersion
+        say(version="{}.{}".format(*ask(function, count=2)))
+    else:
+        get = getattr(library, name.replace("lt", "Lt") + "GetProperty")
+        say(version=".".join(str(ask(lambda value, key: get(key, value), key)[0]) for key in range(3)))
+
+
+# ---- 4. Packages -----------------------------------------------------------------------------------------------------
+
+
+def canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+class Distribution:
+    """One dist-info or egg-info. importlib.metadata would take longer than the whole report."""
+
+    def __init__(self, site: str, entry: str) -> None:
+        self.site, self.folder = site, join(site, entry)
+        self.name = canonical(re.split(r"-(?=\d)", entry.rpartition(".")[0])[0])
+
+    @functools.cached_property
+    def metadata(self) -> str:
+        text = read(join(self.folder, "METADATA")) or read(join(self.folder, "PKG-INFO")) or read(self.folder)
+        return text.replace("\r\n", "\n")
+
+    @functools.cached_property
+    def version(self) -> str:
+        return search(r"^Version: *(\S+)", self.metadata)
+
+    @functools.cached_property
+    def record(self) -> str:
+        return "\n" + read(join(self.folder, "RECORD"))
+
+    @functools.cached_property
+    def source(self) -> str:
+        """The checkout behind an editable install."""
+        if self.folder.endswith(".egg-info") and basename(self.site) not in ("site-packages", "dist-packages"):
+            return realpath(self.site)
+        text = read(join(self.folder, "direct_url.json"))
+        if not re.search(r'"editable": *true', text):
+            return ""
+        from urllib.request import url2pathname
+
+        return realpath(url2pathname(search(r'"file://([^"]*)"', text)))
+
+    def files(self, pattern: str) -> Iterator[tuple[str, str, str]]:
+        """Path, hash and size of the recorded files whose names end in the pattern."""
+        for match in re.finditer(rf"(?:{pattern}),(?:sha256=([\w=-]+))?[^,\n]*,(\d*)", self.record):
+            start = self.record.rfind("\n", 0, match.start()) + 1
+            name = self.record[start : self.record.index(",", match.start())]
+            yield normpath(join(self.site, name)), match[1] or "", match[2]
+
+    @functools.cached_property
+    def binaries(self) -> list[tuple[str, str, str]]:
+        return list(self.files(r"\.so[.\d]*|\.dll|\.pyd"))
+
+    def claim(self, path: str) -> tuple[str, str] | None:
+        """The hash and size that this distribution recorded for a path."""
+        if not inside(path, self.site):
+            return None
+        key = "\n" + path[len(join(self.site, "")) :].replace(os.sep, "/") + ","
+        start = self.record.lower().find(key.lower()) if WINDOWS else self.record.find(key)
+        match = re.compile(r"(?:sha256=([\w=-]+))?[^,\n]*,(\d*)").match(self.record, start + len(key))
+        return (match[1] or "", match[2]) if start >= 0 and match else None
+
+    def requirements(self, extras: Sequence[str] = ("",)) -> Iterator[tuple[str, list[str], str]]:
+        """Name, extras and specifier of each requirement that applies on this machine."""
+        pattern = r"^Requires-Dist: *([\w.-]+) *(?:\[(.*?)\])?([^;\n]*)(?:;(.*))?"
+        for name, wanted, specifier, marker in re.findall(pattern, self.metadata.partition("\n\n")[0], re.M):
+            if not marker or any(marker_holds(marker, extra) for extra in extras):
+                yield canonical(name), re.findall(r"[\w.-]+", wanted), re.sub(r"[\s()]|@.*", "", specifier)
+
+
+def satisfies(version: str, specifier: str) -> bool:
+    """Whether a final release plainly fits. It decides only whether to look closer; the verdict is the reader's."""
+    for operator, bound in re.findall(r"([<>=!~]+)([^,]+)", specifier):
+        have, want = numbers(version), numbers(bound)
+        width = len(want) if bound.endswith("*") else max(len(have), len(want))
+        left, right = (have + [0] * width)[:width], (want + [0] * width)[:width]
+        compatible = left >= right and left[: len(want) - 1] == want[:-1]
+        verdicts = {"==": left == right, "!=": left != right, "~=": compatible}
+        verdicts.update({"<": left < right, "<=": left <= right, ">": left > right, ">=": left >= right})
+        if not verdicts.get(operator):
+            return False
+    return True
+
+
+@functools.lru_cache(maxsize=None)
+def marker_values() -> Row:
+    import platform
+
+    return {
+        "os_name": os.name,
+        "sys_platform": sys.platform,
+        "platform_system": platform.system(),
+        "platform_machine": platform.machine(),
+        "platform_release": platform.release(),
+        "implementation_name": sys.implementation.name,
+        "platform_python_implementation": platform.python_implementation(),
+        "python_version": "{}.{}".format(*sys.version_info),
+        "python_full_version": "{}.{}.{}".format(*sys.version_info),
+    }
+
+
+def marker_holds(marker: str, extra: str) -> bool:
+    """Evaluate an environment marker (PEP 508): each comparison becomes 1 or 0, then the brackets fold."""
+    if "extra" in marker and (not extra or extra not in marker):
+        return False
+    values = {**marker_values(), "extra": extra}
+
+    def compare(match: re.Match[str]) -> str:
+        left, right = (side[1:-1] if side[0] in "'\"" else values.get(side, "") for side in (match[1], match[3]))
+        if match[2].endswith("in"):
+            return str(int((left in right) == (match[2] == "in")))
+        if numbers(left) and numbers(right):
+            return str(int(satisfies(left, match[2] + right)))
+        return str(int({"==": left == right, "!=": left != right}.get(match[2], False)))
+
+    operand = r"""('[^']*'|"[^"]*"|\w+)"""
+    text = re.sub(rf"{operand} *([<>=!~]+|\bnot +in\b|\bin\b) *{operand}", compare, f"({marker})")
+    count = 1
+    while count:
+        text, count = re.subn(r"\(([^()]*)\)", lambda m: str(int(any("0" not in t for t in m[1].split("or")))), text)
+    return text == "1"
+
+
+def is_intact(path: str, digest: str, size: str, hash_below: float = 1e6) -> bool:
+    """Size tells large files apart. Small ones, such as libcudnn.so.9, can keep theirs from release to release."""
+    actual = os.path.getsize(path) if isfile(path) else -1
+    if actual < 0 or (size and actual != int(size)):
+        return False
+    if not digest or actual >= hash_below:
+        return True
+    import base64
+    import hashlib
+
+    hashed = hashlib.sha256()
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        for block in iter(lambda: file.read(1 << 20), b""):
+            hashed.update(block)
+        return digest.rstrip("=") in (base64.urlsafe_b64encode(hashed.digest()).decode()[:-1], hashed.hexdigest())
+    return True
+
+
+class Packages:
+    def __init__(self, sites: Iterable[str]) -> None:
+        folders: dict[object, str] = {}
+        for site in sites:
+            folders.setdefault(identity(site), site)
+        infos = ((site, entry) for site in folders.values() for entry in listing(site))
+        self.all = [Distribution(site, entry) for site, entry in infos if entry.endswith((".dist-info", ".egg-info"))]
+        reported = [each for each in self.all if re.fullmatch(REPORTED_PACKAGES, each.name) and each.version]
+        # Building in a checkout leaves an egg-info there, which is no second installation.
+        installed = {each.name for each in reported if each.folder.endswith(".dist-info")}
+        leftovers = [each for each in reported if each.name in installed and each.folder.endswith(".egg-info")]
+        self.reported = [each for each in reported if not (each in leftovers and each.source)]
+
+    def named(self, pattern: str) -> list[Distribution]:
+        return [each for each in self.reported if re.fullmatch(pattern, each.name)]
+
+    def version_of(self, name: str) -> str | None:
+        return next((each.version for each in self.all if each.name == name and each.version), None)
+
+    @functools.lru_cache(maxsize=None)  # noqa: B019
+    def requirements(self, distribution: Distribution) -> list[tuple[str, str]]:
+        """Its own, and those that it takes on by naming extras of the cuda-toolkit meta-package."""
+        found = []
+        for name, extras, specifier in distribution.requirements():
+            found.append((name, specifier))
+            for meta in self.named(name)[:1] if name == "cuda-toolkit" and extras else ():
+                if satisfies(meta.version, specifier):
+                    found += [(name, specifier) for name, _, specifier in meta.requirements(extras)]
+        return list(dict.fromkeys(found))
+
+    @functools.lru_cache(maxsize=None)  # noqa: B019
+    def owner(self, path: str) -> tuple[Distribution | None, bool, list[str]]:
+        """The distribution whose file this really is, whether the file was altered, and who else claims the path."""
+        for candidates in (self.reported, self.all):
+            claims = {each: claim for each in candidates if (claim := each.claim(path))}
+            if claims:
+                break
+        else:
+            return None, False, []
+        fitting = [each for each, claim in claims.items() if is_intact(path, *claim)]
+        if len({claims[each] for each in fitting}) > 1:
+            fitting = [each for each in fitting if is_intact(path, *claims[each], hash_below=float("inf"))]
+        # Two wheels can hold the very same file. Then it goes with the one whose other files are there.
+        ranked = fitting or list(claims)
+        if len(ranked) > 1:
+            ranked.sort(key=lambda each: sum(not is_intact(*file, hash_below=0) for file in each.binaries))
+        return ranked[0], not fitting, [each.name for each in claims if each is not ranked[0]]
+
+    def provider(self, module: str, path: str) -> tuple[str, str]:
+        """The distribution behind an imported file, and why Python took that file."""
+        candidates = self.named(MODULES[module][1])
+        for each in candidates:
+            if each.source and inside(realpath(path), each.source):
+                return each.name, "editable"
+        site = max((entry for entry in SEARCH_PATH if inside(path, entry)), key=len, default="")
+        via = "PYTHONPATH" if site in entries("PYTHONPATH") else "working folder" if site == WORKING_FOLDER else ""
+        unrecorded = (each for each in candidates if each.site == site and not each.record.strip())
+        owner = self.owner(path)[0] or next(unrecorded, None)
+        return (owner.name if owner else NO_PACKAGE), via
+
+
+def package_rows(packages: Packages) -> dict[str, list[Row]]:
+    installed = [{"package": f"{each.name}=={each.version}", "folder": each.site} for each in packages.reported]
+    required, missing = [], {}
+    for each in packages.reported:
+        for name, specifier in packages.requirements(each):
+            absent = packages.version_of(name) is None
+            if re.fullmatch(REPORTED_PACKAGES, name) and (specifier or absent):
+                required.append({"requirement": name + specifier, "of": each.name})
+                missing.update({name: {"not_installed": name}} if absent else {})
+    return {"packages": installed, "requirements": required, "missing": list(missing.values())}
+
+
+def companion_builds(packages: Packages) -> Iterator[Row]:
+    """The CUDA of packages that say it in their version, as in 0.24.1+cu128, or in their build notes."""
+    for each in packages.named("torch.+|xformers|vllm|flash-attn|jax-cuda.*-plugin"):
+        folder = join(each.site, each.name.replace("-", "_"))
+        version = search(r"^__version__ = .(\S+).$", read(join(folder, "version.py"))) or each.version
+        tag = search(r"\+(?:.*\.)?(cpu|cu\d+)", version) or search(r'"cuda": (\d+)', read(join(folder, "cpp_lib.json")))
+        if each.name == "xformers" and tag.isdigit():
+            yield {"build": each.name, "cuda": f"{int(tag) // 100}.{int(tag) % 100}"}
+        elif tag:
+            yield {"build": each.name, "cuda": "none" if tag == "cpu" else re.sub(r"cu(\d\d)(\d)", r"\1.\2", tag)}
+
+
+# ---- 5. The loader ---------------------------------------------------------------------------------------------------
+
+# glibc then logs each search, which tells why a file won. Other loaders ignore the variable.
+LOADER_LOG = {"LD_DEBUG": "libs"}
+REASONS = {"LD_LIBRARY_PATH": "LD_LIBRARY_PATH", "RPATH": "RPATH", "RUNPATH": "RUNPATH", "system": "system folder"}
+
+
+class Trace:
+    """Reads glibc's log of one process."""
+
+    def __init__(self) -> None:
+        self.picked: dict[str, str] = {}  # Each file that a search found, and the step that found it.
+        self.started: list[str] = []
+        self.errors: dict[str, str] = {}
+        self.asked: list[str] = []
+        self.step = ""
+
+    def feed(self, line: str) -> bool:
+        process, tab, event = line.partition(":\t")
+        if not (process if tab else line.rstrip(":"))[-10:].lstrip().isdigit() or not (tab or line.endswith(":")):
+            return False
+        kind, _, value = event.lstrip().partition("=")
+        if kind == "trying file":
+            if isfile(value):
+                self.picked.setdefault(value, self.step)
+        elif kind == "search path":
+            self.step = REASONS.get(search(r"\t\((\w+)", value), "")
+        elif kind == "search cache":
+            self.step = "linker cache"
+        elif kind == "find library" and library_of(name := value.split(" ")[0]):
+            self.asked.append(name)
+        elif event.startswith("calling init: ") and library_of(event[14:]):
+            self.started.append(event[14:])
+        elif ": error: " in event and library_of(path := event.partition(": error: ")[0]):
+            self.errors.setdefault(
+                path, re.sub(r": error: (symbol lookup error: )?| \(\w+\)$", ": ", event).strip(": ")
+            )
+        return True
+
+    def refused(self) -> dict[str, str]:
+        """Files that were picked but could not be linked, with the loader's words."""
+        return {path: error for path, error in self.errors.items() if path not in self.started and isfile(path)}
+
+    def reason(self, path: str, opener: str) -> str:
+        """Why this file was loaded. `opener` is to blame for one that no search found."""
+        step, variable = self.picked.get(path), "PATH" if WINDOWS else "LD_LIBRARY_PATH"
+        named = os.environ.get("LD_PRELOAD", "").replace(":", " ").split()
+        if basename(path) in named or identity(path) in map(identity, entries("LD_PRELOAD")):
+            return "LD_PRELOAD"
+        # The log names a folder after the first list that held it, so a system folder can hide the variable.
+        if step != "RPATH" and identity(dirname(path) or ".") in map(identity, entries(variable)):
+            return variable
+        if step is None and any(inside(path, join(folder, "nvidia")) for folder in entries("PYTHONPATH")):
+            return "PYTHONPATH"
+        return step or (f"preloaded by {opener}" if opener and self.started else "")
+
+
+def dry_run(runner: Runner, caller: str, wanted: Sequence[str]) -> Outcome:
+    """Have glibc find all that `caller` needs, and the `wanted` files or names, without running any of it."""
+    loader = search(r" (/\S*/ld(?:-linux[^/]*|64\.so\.\d|-2\.\d+\.so))$", read("/proc/self/maps"))
+    preload = " ".join([os.environ.get("LD_PRELOAD", ""), *wanted])
+    outcome = runner.run([loader, caller], {**LOADER_LOG, "LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": preload})
+    outcome.said["found"] = re.findall(r"^\t(?:\S+ => )?(.*/.*) \(0x", outcome.text, re.M)
+    outcome.said["missing"] = re.findall(r"^\t(\S+) => not found", outcome.text, re.M)
+    outcome.said["missing"] += re.findall(r"object '(.*)' from LD_PRELOAD cannot", outcome.text)
+    return outcome
+
+
+# ---- 6. Library files ------------------------------------------------------------------------------------------------
+
+
+def own_cudnn_version(path: str) -> str:
+    """Some parts hold their version in a data symbol. Calling them would only give libcudnn_graph's."""
+    import struct
+
+    name = library_of(path)
+    symbol = f"{name}_infer_version" if name in ("cudnn_ops", "cudnn_adv") else f"{name}_version"
+    with contextlib.suppress(OSError, ValueError, IndexError, StopIteration, struct.error), open(path, "rb") as file:
+
+        def at(offset: int, size: int) -> bytes:
+            file.seek(offset)
+            return file.read(min(size, 1 << 24))
+
+        if at(0, 6) != b"\x7fELF\x02\x01":
+            return ""
+        start, count = struct.unpack("<Q12xH", at(40, 22))
+        sections = list(struct.iter_unpack("<4xI8xQQQI20x", at(start, count * 64)))  # type, address, offset, size, link
+        symbols = next(section for section in sections if section[0] == 11)  # SHT_DYNSYM
+        position = at(*sections[symbols[4]][2:4]).index(symbol.encode() + b"\0")
+        table = struct.iter_unpack("<I2xHQ8x", at(*symbols[2:4]))
+        index, address = next(entry[1:] for entry in table if entry[0] == position and entry[1])
+        patch, minor, major = at(address - sections[index][1] + sections[index][2], 3)
+        return f"{major}.{minor}.{patch}" if 8 <= major < 20 else ""
+    return ""
+
+
+class Libraries:
+    """Every GPU library on the machine, each file under one name however many links lead to it."""
+
+    def __init__(self, runner: Runner, packages: Packages, toolkits: Iterable[str]) -> None:
+        self.runner, self.packages = runner, packages
+        self.files: dict[object, str] = {}
+        self.rows: dict[str, Future[Row]] = {}
+        variable = entries("PATH" if WINDOWS else "LD_LIBRARY_PATH")
+        cached = [dirname(path) for path in re.findall(r"/[^\0]*/lib(?:cu|nv|nccl)[^\0]*", read("/etc/ld.so.cache"))]
+        self.searched = self.scan([*variable, *cached, *(["/usr/lib64", "/usr/lib"] if LINUX and not cached else [])])
+        roots = [*toolkits, sys.prefix, *entries("CUDNN_PATH"), *entries("CONDA_PREFIX")]
+        nearby = [join(root, sub) for root in roots for sub in ("lib64", "lib", "bin", "bin/x64", "Library/bin")]
+        bundled = [path for each in packages.reported for path, _, _ in each.binaries if library_of(path)]
+        for path in (*bundled, *self.searched, *self.scan(nearby), *self.scan(map(dirname, bundled))):
+            if isfile(path):
+                self.files.setdefault(identity(path), normpath(path))
+
+    @staticmethod
+    def scan(folders: Iterable[str]) -> list[str]:
+        paths = [
+            join(folder, name) for folder in dict.fromkeys(folders) for name in listing(folder) if library_of(name)
+        ]
+        return sorted(paths, key=lambda path: not re.search(r"\.so\.\d+$", path))  # Sonames first
+
+    def name_of(self, path: str) -> str:
+        plain = normpath(join(WORKING_FOLDER, path))
+        return self.files.setdefault(identity(path), plain if identity(plain) == identity(path) else realpath(path))
+
+    def describe(self, path: str) -> Future[Row]:
+        """Version and owner. It may take a child, so it is started here and awaited when the report is put together."""
+        path = self.name_of(path)
+        if path not in self.rows:
+            self.rows[path] = self.runner.pool.submit(self._describe, path)
+        return self.rows[path]
+
+    def _describe(self, path: str) -> Row:
+        owner, altered, rivals = self.packages.owner(path)
+        package, version = (owner.name, owner.version) if owner else self.conda_owner(path)
+        if package == NO_PACKAGE and (site := search(r"^(.*)[/\\]nvidia[/\\]", path)):  # Another environment's wheel
+            stranger, changed, _ = Packages([site]).owner(path)
+            version = stranger.version if stranger and not changed else ""
+        elif altered or not re.match("nvidia-(?!cudnn-frontend|cutlass|dali)|lib(cu|nv)|cudnn|nccl|cuda-", package):
+            version = ""  # A framework's number says nothing about the libraries that it bundles.
+        return {
+            "version": ".".join(map(str, numbers(version)[:3])) or self.read_version(path),
+            "folder": dirname(path),
+            "package": package,
+            "note": "; ".join(["altered"] * altered + [f"also claimed by {name}" for name in rivals]),
+        }
+
+    def read_version(self, path: str) -> str:
+        name, in_name = library_of(path), search(r"\.so\.(\d+\.\d+\.\d+)", realpath(path))
+        if name == "libcuda":
+            return search(r"\.so\.(\d{3}[.\d]+)$", realpath(path))
+        if name.startswith("cudnn_"):
+            return own_cudnn_version(path) or in_name
+        if in_name or not re.match("cu|nv|nccl", name):
+            return in_name
+        outcome = self.runner.probe(probe_version, path)
+        # libcudnn.so.9 passes the question on to a part, which it looks for under its own full version.
+        asked = search(r"libcudnn_graph\.so\.(\d+\.\d+\.\d+)", " ".join(outcome.trace.asked))
+        return asked or str(outcome.said.get("version", ""))
+
+    @staticmethod
+    def conda_owner(path: str) -> tuple[str, str]:
+        prefix = search(r"^(.*?)[/\\](?:targets[/\\][^/\\]+[/\\]lib|lib|Library[/\\]bin|bin)[/\\][^/\\]+$", path)
+        key = json.dumps(path[len(prefix) + 1 :].replace(os.sep, "/"))
+        for entry in listing(join(prefix, "conda-meta")) if prefix else ():
+            if re.match("(lib)?(cu|nv|nccl)", entry) and key in read(join(prefix, "conda-meta", entry)):
+                name, version, _ = entry.rsplit("-", 2)
+                return name, "" if name == "cudatoolkit" else version
+        return NO_PACKAGE, ""
+
+    def engines_beside(self, graph: str) -> list[str]:
+        """The names of the parts that libcudnn_graph opens, without those that another wheel left behind."""
+        folder = dirname(graph := self.name_of(graph))
+        names = [name for name in listing(folder) if re.match(r"libcudnn_(engines|heuristic)\w*\.so\.\d+$", name)]
+        return [name for name in names if self.packages.owner(join(folder, name))[0] is self.packages.owner(graph)[0]]
+
+    def has_rival_parts(self) -> bool:
+        """Whether the loader can see parts of cuDNN that belong to no wheel here."""
+        parts = (path for path in self.searched if library_of(path).startswith("cudnn_"))
+        return any(not self.packages.owner(self.name_of(path))[0] for path in parts)
+
+
+# ---- 7. Frameworks ---------------------------------------------------------------------------------------------------
+
+
+class Findings:
+    """The report's rows, by section."""
+
+    def __init__(self, runner: Runner, packages: Packages, libraries: Libraries) -> None:
+        self.runner, self.packages, self.libraries = runner, packages, libraries
+        self.rows: dict[str, list[Row]] = {section: [] for section in SECTIONS}
+        self.pending: list[tuple[str, str, Row]] = []
+        self.has_gpu = self.driver_failed = False
+
+    def add(self, section: str, **row: str) -> None:
+        if row not in self.rows[section]:
+            self.rows[section].append(row)
+
+    def library(self, section: str, path: str, **row: str) -> None:
+        if (section, path := self.libraries.name_of(path), row) not in self.pending:
+            self.pending.append((section, path, row))
+            self.libraries.describe(path)
+
+    def finish(self) -> None:
+        """List the copies that nothing loads, and fill in every file's version and owner."""
+        used = {path for _, path, _ in self.pending}
+        for path in list(self.libraries.files.values()):
+            if path not in used and basename(dirname(path)) != "stubs":
+                self.library("on_disk", path)
+        rows = [
+            (section, basename(path), {**self.libraries.describe(path).result(), **row})
+            for section, path, row in self.pending
+        ]
+        processes = [row.get("process") for _, _, row in rows]
+        columns = ("folder", "package", "version", "via", "note")  # Like rows come together, to share a line.
+        rows.sort(
+            key=lambda each: (
+                processes.index(each[2].get("process")),
+                not each[2].get("cuda"),
+                [each[2].get(key, "") for key in columns],
+                each[1],
+            )
+        )
+        for section, name, row in rows:
+            self.add(section, **{section: name}, **row)
+
+    def module(self, name: str, outcome: Outcome) -> str:
+        """Record one import, and return its file if it worked."""
+        found = outcome.said.get(name, {})
+        error = found.get("error") or (outcome.failure if outcome.said.get("importing", name) == name else "")
+        path = found.get("file", "")
+        if not (path or error):
+            return ""
+        package, via = self.packages.provider(name, path) if path else ("", "")
+        gpu = {True: "yes", False: "no", None: ""}[outcome.said.get("gpu") if name in FRAMEWORKS else None]
+        row = {"version": found.get("version", ""), "file": path, "package": package, "via": via, "sees_gpu": gpu}
+        self.add("imports", **{"import": MODULES[name][0]}, **row, error=error)
+        return "" if error else path
+
+    def errors(self, process: str, outcome: Outcome, reported: bool = False) -> None:
+        """What went wrong in a probe. `reported` says that the import's own row has how it ended."""
+        said, refused = outcome.said, outcome.trace.refused()
+        lines = [*said.get("errors", ()), *said.get("refusals", ()), *list(refused.values())[:2], *outcome.notable]
+        if outcome.failure or (self.has_gpu and said.get("gpu") is False):
+            lines += outcome.errors(3)
+        if outcome.failure and not reported:
+            lines.append(outcome.failure)
+        known = {row["error"] for row in self.rows["errors"]}
+        for line in [line for line in dict.fromkeys(lines) if line not in known][:6]:
+            self.add("errors", error=line, process=process)
+
+    def process(self, modules: Sequence[str], outcome: Outcome, section: str = "loaded") -> list[str]:
+        """Record the libraries of one probe, and return them."""
+        said, trace, process = outcome.said, outcome.trace, ", then ".join(modules) or "a plain program"
+        paths = list(dict.fromkeys([*said.get("mapped", ()), *trace.started, *trace.refused()]))
+        if "cudnn" in modules:  # All else is the same as in the framework's own probe.
+            paths = [path for path in paths if library_of(path).startswith("cudnn")]
+        # With the frontend beside it, the framework is the one that links to libraries.
+        main = next((name for name in modules if name != "cudnn"), "cudnn") if modules else ""
+        firsts: dict[str, str] = {}
+        for path in (path for path in paths if library_of(path) != "libcuda"):
+            soname = search(r"^(.*\.so\.\d+)", basename(path)) or path
+            is_first = firsts.setdefault(soname, path) == path  # A later namesake is mapped, but nothing links to it.
+            users = [name for name, used in said.get("uses", {}).items() if used == path] or [main] * is_first
+            via = trace.reason(path, next(iter(users), main))
+            row = {"via": via, "process": process, "cuda": said.get("built_for", {}).get(path, "")}
+            for user in users or [""]:
+                self.library(section, path, **row, used_by=user and MODULES[user][0])
+        if not said.get("engines") and not outcome.failure:
+            for graph in [path for path in paths if library_of(path) == "cudnn_graph"][:1]:
+                self.would_load(graph, self.libraries.engines_beside(graph), process, main, paths)
+        self.errors(process, outcome, reported=said.get("importing") != "" and bool(modules))
+        return paths
+
+    def would_load(self, caller: str, names: Sequence[str], process: str, module: str, loaded: Sequence[str]) -> Row:
+        """Record what the loader would give `caller`, which opens these libraries only when it uses a GPU."""
+        outcome = dry_run(self.runner, caller, names)
+        skipped = {"", "libcuda", *map(library_of, loaded)}
+        row = {"process": process, "used_by": module and MODULES[module][0]}
+        found = {
+            path: outcome.trace.reason(path, "") for path in outcome.said["found"] if library_of(path) not in skipped
+        }
+        for path, via in found.items():
+            self.library("would_load", path, via=via, **row)
+        for name in outcome.said["missing"]:
+            if module and library_of(name) not in skipped:
+                self.add("would_load", would_load=name, note="not on the search path", **row)
+        return found
+
+
+def torch_build(folder: str) -> Row:
+    """What torch was built with, from its files, so that it is known even when the import fails."""
+    source = read(join(folder, "version.py"))
+    values = dict(re.findall(r"^(\w+)(?::[^=\n]*)? = '?([^'\n]*)'?\r?$", source, re.M))
+    if "cuda" not in values:
+        return {}
+    build = {key: values[name] for key, name in (("cuda", "cuda"), ("rocm", "hip"), ("xpu", "xpu")) if name in values}
+    build = {"cuda": "none", **{key: value for key, value in build.items() if value != "None"}}
+    if build["cuda"] != "none":
+        build["cudnn"] = search(r'"CUDNN_VERSION", "([\d.]+)"', read(join(folder, "include/caffe2/core/macros.h")))
+        flags = search(r"define NVCC_FLAGS_EXTRA (.*)", read(join(folder, "include/ATen/cuda/CUDAConfig.h")))
+        build["archs"] = " ".join(re.findall(r"code=((?:sm|compute)_\w+)", flags))
+    return {"version": values.get("__version__", ""), **build}
+
+
+def find_module(name: str) -> str:
+    """The file that an import would run, as far as that can be known without running anything."""
+    spec = importlib.machinery.PathFinder.find_spec(name, SEARCH_PATH)
+    return (spec and spec.origin) or ""
+
+
+def present_frameworks(packages: Packages) -> list[str]:
+    """Those that are installed, or lie on the path as a package. A lone namesake such as cudnn.py is never run."""
+    found = [name for name, (_, pattern) in FRAMEWORKS.items() if packages.named(pattern)]
+    if not any(isfile(join(site, "cuda", "bindings", "__init__.py")) for site in SEARCH_PATH):
+        found = [name for name in found if name != "cuda.bindings"]  # cuda-python before 12.6
+    return [n for n in FRAMEWORKS if n in found or ("." not in n and basename(find_module(n)) == "__init__.py")]
+
+
+def torch_looks_plain(packages: Packages) -> bool:
+    """Whether torch is one intact wheel whose needs are all met, so that only the loader could spoil its import."""
+    path, wheels = find_module("torch"), packages.named("torch")
+    if len(wheels) != 1 or not wheels[0].claim(path) or entries("LD_PRELOAD"):
+        return False
+    build, version = torch_build(dirname(path)), wheels[0].version.partition("+")[0]
+    if build.get("version", "").partition("+")[0] != version or {"rocm", "xpu"} & set(build):
+        return False
+    # Before 2.3, torch fails beside NumPy 2 without declaring so.
+    if numbers(version) < [2, 3] or (build["cuda"] != "none" and not (build["cudnn"] and build["archs"])):
+        return False
+    extensions = packages.named("|".join(pattern for _, pattern in EXTENSIONS.values()))
+    for each in (*wheels, *extensions):
+        needs = packages.requirements(each)
+        if not all((have := packages.version_of(name)) and satisfies(have, specifier) for name, specifier in needs):
+            return False
+        pinned = any(name == "torch" and specifier for name, specifier in needs)
+        if each in extensions and not (pinned and each.claim(find_module(each.name.replace("-", "_")))):
+            return False
+    if any(row["cuda"] != build["cuda"] for row in companion_builds(packages)):
+        return False
+    own = [folder for folder in (WORKING_FOLDER, *entries("PYTHONPATH")) if folder != wheels[0].site]
+    others = [folder for folder in SEARCH_PATH if folder not in own]
+    local = {name.partition(".")[0] for folder in own for name in listing(folder) if is_module(join(folder, name))}
+    if any(importlib.machinery.PathFinder.find_spec(name, others) for name in local - {"test", "tests", "__init__"}):
+        return False
+    return all(is_intact(*file, hash_below=0) for file in wheels[0].files(r"\.py|\.so[.\d]*"))
+
+
+def is_module(path: str) -> bool:
+    return path.endswith(".py") or isfile(join(path, "__init__.py"))
+
+
+def finish_shortcut(findings: Findings, outcome: Outcome) -> bool:
+    """Let the loader trace the rest of torch's import. False if anything is amiss, which calls for the real thing."""
+    said, libraries = outcome.said, findings.libraries
+    if outcome.failure or outcome.lines or outcome.trace.refused() or not said.get("core") or said.get("refusals"):
+        return False
+    traced = dry_run(findings.runner, said["core"], [*said["mapped"], *said["wanted"]])
+    found = traced.said["found"]
+    if traced.failure or traced.said["missing"] or len(found) < len([line for line in traced.lines if "/" in line]):
+        return False
+    rivals = ((join(folder, basename(path)), path) for folder in entries("LD_LIBRARY_PATH") for path in found)
+    if any(exists(rival) and identity(rival) != identity(path) for rival, path in rivals):
+        return False
+    paths, build = [path for path in found if library_of(path)], torch_build(dirname(said["file"]))
+    needed = {"torch", *(name for name, _ in findings.packages.requirements(findings.packages.named("torch")[0]))}
+    for path in paths:
+        owner, altered, others = findings.packages.owner(libraries.name_of(path))
+        if library_of(path) != "libcuda" and (not owner or owner.name not in needed or altered or others):
+            return False
+    if build["cuda"] != "none" and (
+        findings.driver_failed or not said.get("built_for") or said["gpu"] != findings.has_gpu
+    ):
+        return False
+    outcome.trace.picked = {**traced.trace.picked, **outcome.trace.picked}
+    said.update(torch={"file": said["file"], "version": build["version"]}, importing="", mapped=paths)
+    return True
+
+
+def late_libraries(name: str, folder: str, build: Row) -> tuple[str, list[str]]:
+    """The file of a framework that opens CUDA only when it meets a GPU, and the names that it asks for."""
+    cuda, cudnn = numbers(build.get("cuda", "")), numbers(build.get("cudnn", ""))
+    if name == "onnxruntime":  # From 1.19 on it uses cuDNN 9, and lately without linking to it.
+        return join(folder, "capi", "libonnxruntime_providers_cuda.so"), ["libcudnn.so.9"] if cuda >= [13] else []
+    if name != "tensorflow" or cuda < [11] or not cudnn:
+        return "", []
+    majors = {"cudart": "11.0" if cuda[0] == 11 else cuda[0], "cublas": cuda[0], "cusparse": min(cuda[0], 12)}
+    names = [f"lib{library}.so.{major}" for library, major in {**majors, "cudnn": cudnn[0]}.items()]
+    return join(folder, "libtensorflow_framework.so.2"), names
+
+
+def frontend_search_order(path: str) -> str:
+    """Where this release of cudnn-frontend looks for cuDNN, by its own source."""
+    source = re.sub("#.*", "", read(path)).partition("def _dlopen_cudnn")[2]
+    marks = {"LD_LIBRARY_PATH": "LD_LIBRARY_PATH", "purelib": "the wheel in site-packages"}
+    marks.update({"sys_path": "a wheel on sys.path", 'CDLL("libcudnn': "the system's loader"})
+    return ", then ".join(marks[mark] for mark in sorted(filter(source.__contains__, marks), key=source.index))
+
+
+def start_frameworks(findings: Findings, full: bool) -> tuple[dict[str, Future[Outcome]], bool]:
+    runner, probes = findings.runner, {}
+    engines = full or findings.libraries.has_rival_parts()
+    shortcut = LINUX and not full and bool(findings.packages.named("torch"))
+    for name in present_frameworks(findings.packages):
+        if name == "cudnn":
+            probes[name] = runner.start(probe_imports, [name], engines)
+        elif name != "torch" or not shortcut:
+            probes[name] = runner.start(probe_imports, [name])
+    if shortcut:
+        shortcut = torch_looks_plain(findings.packages)
+        torch = runner.start(probe_torch_start, engines) if shortcut else runner.start(probe_imports, ["torch"])
+        probes = {"torch": torch, **probes}
+    return probes, shortcut
+
+
+def record_framework(findings: Findings, name: str, outcome: Outcome) -> list[str]:
+    path = findings.module(name, outcome)
+    build = torch_build(dirname(outcome.said.get(name, {}).get("file", ""))) if name == "torch" else {}
+    build.update({key: str(value) for key, value in outcome.said.get("build", {}).items() if value})
+    build.pop("version", None)
+    if name == "cuda.bindings" and path:  # Its number is that of the CUDA that it binds.
+        build = {"cuda": search(r"^(\d+\.\d+)", outcome.said[name]["version"])}
+    if any(build.values()):
+        findings.add("builds", build=MODULES[name][0], **build)
+    loaded = findings.process([name], outcome)
+    caller, names = late_libraries(name, dirname(path), build)
+    if path and isfile(caller):
+        findings.would_load(caller, names, name, name, loaded)
+    if name == "cudnn" and (order := frontend_search_order(path)):
+        findings.add("notes", note=f"cudnn-frontend looks for cuDNN in: {order}.")
+    return loaded
+
+
+def record_frameworks(findings: Findings, probes: dict[str, Future[Outcome]], shortcut: bool) -> None:
+    runner, outcomes = findings.runner, {}
+    if shortcut and finish_shortcut(findings, probes["torch"].result()):
+        findings.add("notes", note="Nothing was amiss, so torch's import was traced by the loader; --full runs it all.")
+    elif "torch" in probes:
+        if shortcut:
+            probes["torch"] = runner.start(probe_imports, ["torch"])
+        shortcut = False
+    extensions = [name for name, (_, pattern) in EXTENSIONS.items() if findings.packages.named(pattern)]
+    later = runner.start(probe_extensions, extensions) if extensions and not shortcut else None
+    cudnn = {}
+    for name, probe in probes.items():
+        progress(f"Importing {name} ...")
+        outcomes[name] = probe.result()
+        loaded = record_framework(findings, name, outcomes[name])
+        cudnn[name] = [identity(path) for path in loaded if library_of(path) == "cudnn"][:1]
+    # With two copies about, the order of imports decides who gets which.
+    rivals = [name for name, copy in cudnn.items() if copy and cudnn.get("cudnn") and copy != cudnn["cudnn"]]
+    orders = [order for name in rivals[:1] for order in ([name, "cudnn"], ["cudnn", name])]
+    for order, probe in [(order, runner.start(probe_imports, order)) for order in orders]:
+        progress(f"Importing {', then '.join(order)} ...")
+        findings.process(order, outcome := probe.result())
+        for error in filter(None, (outcome.said.get(name, {}).get("error") for name in order)):
+            findings.add("errors", error=error, process=", then ".join(order))
+    if later and not any(row["error"] for row in findings.rows["imports"] if row["import"] == "torch"):
+        for name in extensions:
+            findings.module(name, later.result())
+        findings.errors("torch's extensions", later.result(), reported=True)
+
+
+def record_plain_program(findings: Findings) -> None:
+    """What a C++ program without an RPATH would get."""
+    names = {search(r"^(lib\w+\.so\.\d+(?:\.\d$)?)", basename(path)) for path in findings.libraries.searched}
+    names = {name for name in names if name and not library_of(name).startswith("cudnn_")}
+    found = dry_run(findings.runner, "/bin/sh", sorted(names)) if LINUX and names else Outcome()
+    parts: list[str] = []
+    for path in found.said.get("found", ()):
+        if library_of(path) == "cudnn":
+            outcome = findings.runner.probe(probe_cudnn, path)
+            outcome.trace.picked.update(found.trace.picked)
+            parts += findings.process([], outcome, "would_load")
+    for path in found.said.get("found", ()):
+        if library_of(path) not in ("", "libcuda") and identity(path) not in map(identity, parts):
+            findings.library("would_load", path, via=found.trace.reason(path, ""), process="a plain program")
+    if WINDOWS:  # The first on PATH wins, unless the program has its own beside it.
+        for path in {basename(path).lower(): path for path in reversed(findings.libraries.searched)}.values():
+            if library_of(path) != "libcuda":
+                findings.library("would_load", path, via="PATH", process="a plain program")
+
+
+def run_program(command: Sequence[str], scratch: str) -> tuple[Outcome, list[Trace]]:
+    """Run the reporter's program as it is, with its output on standard error. Returns a trace for each process."""
+    import subprocess
+    import threading
+
+    outcome, log = Outcome(), join(scratch, "loader")
+    env = {**os.environ, **LOADER_LOG, **({"LD_DEBUG_OUTPUT": log} if scratch else {})}
+    try:
+        child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=env)
+    except OSError as error:
+        outcome.failure = f"could not start: {error.strerror}"
+        return outcome, []
+    reader = threading.Thread(target=outcome.follow, args=[child.stdout, True], daemon=True)
+    reader.start()
+    try:
+        outcome.trace.started += watch_modules(child) if WINDOWS else []
+        outcome.failure = ending(child.wait())
+    except KeyboardInterrupt:  # The way to get a report of a program that hangs.
+        child.kill()
+        outcome.failure = "was interrupted"
+    reader.join(1)
+    traces = [outcome.trace]
+    for path in sorted(glob.glob(glob.escape(log) + ".*") if scratch else (), key=lambda path: (len(path), path)):
+        with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="surrogateescape") as file:
+            traces.append(Trace())
+            for line in file:
+                traces[-1].feed(line.rstrip("\n"))
+    return outcome, traces
+
+
+def watch_modules(child: Any) -> list[str]:
+    """Windows keeps no log, so look into the program, and all that it starts, until it ends."""
+    seen: dict[str, None] = {}
+    if sys.platform == "win32":
+        kernel, pointer = ctypes.WinDLL("kernel32"), ctypes.c_void_p
+        kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = pointer
+        job, members = pointer(kernel.CreateJobObjectW(None, None)), (ctypes.c_size_t * 257)()
+        kernel.AssignProcessToJobObject(job, pointer(int(child._handle)))
+        while child.poll() is None:
+            kernel.QueryInformationJobObject(job, 3, members, ctypes.sizeof(members), None)  # Two counts, then the ids
+            for process in members[1 : 1 + (members[0] >> 32)]:
+                if handle := kernel.OpenProcess(0x410, False, process):
+                    seen.update(dict.fromkeys(mapped(handle)))
+                    kernel.CloseHandle(pointer(handle))
+            time.sleep(0.05)
+    return list(seen)
+
+
+def record_program(findings: Findings, command: Sequence[str], outcome: Outcome, traces: list[Trace]) -> None:
+    loads = [(trace, [*trace.started, *trace.refused()]) for trace in traces]
+    seen: list[set[object]] = []
+    for trace, paths in sorted(loads, key=lambda load: -len(load[1])):
+        files = set(map(identity, paths))
+        if files and len(seen) < 3 and not any(files <= other for other in seen):  # Workers repeat their parent.
+            seen.append(files)
+            process = "run" if len(seen) == 1 else f"run, process {len(seen)}"
+            for path in paths:
+                findings.library("loaded", path, via=trace.reason(path, "the program"), process=process)
+            for error in list(trace.refused().values())[:2]:
+                findings.add("errors", error=error, process=process)
+    # Arguments can hold anything, so only the program's name is given.
+    name = basename(search(r"^([^\s=]+)$", command[0])) or "the program"
+    findings.add("notes", note=f"--run: {name} {outcome.failure}{'' if seen else '; no GPU library was seen in it'}.")
+    lines = [*outcome.notable, *outcome.errors(6)]
+    if outcome.failure != ending(0):
+        lines += [line for line in outcome.lines if line.strip()][-1:]
+    for line in lines if outcome.failure != ending(0) else outcome.notable or outcome.errors(3):
+        findings.add("errors", error=line, process="run")
+
+
+# ---- 8. The machine --------------------------------------------------------------------------------------------------
+
+
+def which(name: str) -> str:
+    paths = (join(folder, name + ".exe" * WINDOWS) for folder in entries("PATH"))
+    return name if os.path.isabs(name) else next((p for p in paths if isfile(p) and os.access(p, os.X_OK)), "")
+
+
+def system_rows() -> Iterator[Row]:
+    import platform
+
+    if LINUX:
+        release = search(r'^PRETTY_NAME="?([^"\n]*)', read("/etc/os-release"))
+        detail = f"{release} (Linux-{platform.release()}-{platform.machine()})".strip()
+    else:
+        detail = platform.platform()
+    yield {"system": "os", "detail": detail}
+    yield {"system": "python", "version": platform.python_version(), "detail": sys.executable}
+    with contextlib.suppress(AttributeError, ValueError, OSError):
+        yield {"system": "glibc", "version": str(os.confstr("CS_GNU_LIBC_VERSION")).split()[-1]}
+    signs = {
+        "WSL": "microsoft" in detail.lower() and LINUX,
+        "Docker": exists("/.dockerenv"),
+        "Podman": exists("/run/.containerenv"),
+        "Apptainer": exists("/.singularity.d"),
+        "Kubernetes": "KUBERNETES_SERVICE_HOST" in os.environ,
+    }
+    if any(signs.values()):
+        yield {"system": "inside", "detail": ", ".join(name for name, seen in signs.items() if seen)}
+    if rocm := read(join(os.environ.get("ROCM_PATH", "/opt/rocm"), ".info", "version")).strip():
+        yield {"system": "rocm", "version": rocm}
+
+
+def compiler_rows(runner: Runner) -> list[Row]:
+    path = which(os.environ.get("NVCC_CCBIN", "gcc")) if LINUX else ""
+    text = runner.run([path, "--version"]).text if isfile(path) else ""
+    version = search(r"(?:\) |version )(\d+\.\d+\.\d+)", text)
+    return [{"system": "clang" if "clang" in text else "gcc", "version": version, "detail": path}] if version else []
+
+
+def find_toolkits() -> list[tuple[str, str]]:
+    """Each root with what picks it; the rest, picked by nothing, follow."""
+    nvcc = which("nvcc")
+    nvcc = realpath(nvcc) if basename(realpath(nvcc)).startswith("nvcc") else nvcc  # It may be a link to ccache.
+    picks = [(dirname(dirname(nvcc)), "PATH")] if nvcc else []
+    picks += [(realpath(os.environ[name]), name) for name in ("CUDA_HOME", "CUDA_PATH") if os.environ.get(name)]
+    picks += [(realpath("/usr/local/cuda"), "/usr/local/cuda")] if LINUX and exists("/usr/local/cuda") else []
+    windows = join(os.environ.get("PROGRAMFILES", ""), "NVIDIA GPU Computing Toolkit", "CUDA", "v*")
+    roots = [
+        root
+        for pattern in ([windows] if WINDOWS else ["/usr/local/cuda-*", "/opt/cuda*"])
+        for root in glob.glob(pattern)
+    ]
+    roots += [root for root in (*entries("CONDA_PREFIX"), sys.prefix, "/usr") if isfile(join(root, "bin", "nvcc"))]
+    return picks + [(root, "") for root in sorted(set(map(realpath, roots)) - {root for root, _ in picks})]
+
+
+def toolkit_rows(runner: Runner, toolkits: list[tuple[str, str]]) -> list[Row]:
+    @functools.lru_cache(maxsize=None)
+    def version(root: str) -> str:
+        nvcc = join(root, "bin", "nvcc" + ".exe" * WINDOWS)
+        release = search(r"release (\d+\.\d+)", runner.run([nvcc, "--version"]).text) if isfile(nvcc) else ""
+        noted = search(
+            r'(?:"version" *: *"|CUDA Version )(\d+\.\d+)',
+            read(join(root, "version.json")) + read(join(root, "version.txt")),
+        )
+        header = search(r"define CUDA_VERSION (\d+)", read(join(root, "include", "cuda.h"), 1 << 16))
+        runtime = search(r"libcudart\.so\.(\d+\.\d+)\.", " ".join(listing(join(root, "lib64"))))
+        return release or noted or (header and cuda_version(int(header))) or runtime or ("" if exists(root) else "none")
+
+    return [
+        {"toolkit": root, "version": version(root), "picked_by": via} for root, via in toolkits if via or version(root)
+    ]
+
+
+def topology(runner: Runner, smi: str) -> str:
+    """How many pairs of GPUs each kind of link joins."""
+    rows = re.findall(r"^GPU\d+\s+(.*\bX\b.*)", runner.run([smi, "topo", "-m"]).text, re.M)
+    links = [link for index, row in enumerate(rows) for link in row.split()[index + 1 : len(rows)]]
+    return ", ".join(f"{link} x{links.count(link)}" for link in sorted(set(links)))
+
+
+def record_driver(findings: Findings, outcome: Outcome) -> None:
+    said, smi = outcome.said, which("nvidia-smi")
+    gpus, error = said.get("gpus", []), said.get("error") or outcome.failure
+    findings.has_gpu, findings.driver_failed = bool(gpus), bool(error)
+    driver = search(r"Kernel Module.*? (\d{3}\.[\d.]+)", read("/proc/driver/nvidia/version"))
+    if smi and not (driver and gpus):  # It sees the GPUs that CUDA is kept from.
+        answer = findings.runner.run([smi, "--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"])
+        cards = re.findall(r"^(.+), (\d+\.\d+|\S*N/A\S*), (\d[\d.]+)$", answer.text, re.M)
+        gpus = gpus or [{"gpu": "?", "name": name, "capability": search(r"^([\d.]+)", cc)} for name, cc, _ in cards]
+        driver = driver or next((version for _, _, version in cards), "")
+        for line in answer.errors(1) or ["nvidia-smi timed out"] * (answer.failure == "timed out"):
+            findings.add("errors", error=line, process="nvidia-smi")
+    models = (
+        search(r"^Model:\s*(.*)", read(path)) for path in sorted(glob.glob("/proc/driver/nvidia/gpus/*/information"))
+    )
+    findings.rows["gpus"] = (
+        gpus or [{"gpu": "?", "name": model} for model in models if model] or other_gpus(findings.runner)
+    )
+    if driver:
+        findings.add("system", system="driver", version=driver)
+    for newest in said.get("newest", ()):
+        findings.add("system", system="driver's newest CUDA", version=newest)
+    if smi and len(gpus) > 1 and (links := topology(findings.runner, smi)):
+        findings.add("system", system="GPU pairs", detail=links)
+    paths = [path for path in (*said.get("mapped", ()), *outcome.trace.started) if library_of(path) == "libcuda"]
+    for path in paths[:1]:
+        findings.library("loaded", path, via=outcome.trace.reason(path, ""), process="driver", error=error)
+    if not paths and said.get("absent"):
+        findings.add("system", system="libcuda", version="none")
+    elif not paths and error:
+        findings.add("errors", error=error, process="driver")
+
+
+def other_gpus(runner: Runner) -> list[Row]:
+    if sys.platform == "darwin":
+        chip = runner.run(["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]).text
+        return [{"gpu": "0", "name": chip}] if chip.startswith("Apple") else []
+    nodes = sorted(glob.glob("/sys/class/kfd/kfd/topology/nodes/*/properties"))
+    targets = [int(search(r"^gfx_target_version (\d+)", read(path)) or 0) for path in nodes]
+    return [{"gpu": "?", "name": f"AMD gfx{n // 10000}{n // 100 % 100:x}{n % 100:x}"} for n in targets if n]
+
+
+# ---- 9. Privacy ------------------------------------------------------------------------------------------------------
+
+SECRET_NAME = (
+    r"token|secret|passw|pwd(?<=.pwd)|passphrase|credential|(?:api|access|private|[_-])-?key|auth(?!or\b)|cookie"
+)
+SECRETS = (
+    (r"(?<=://)[^/\s]+@", "***@"),
+    (r"(://[^\s?]+\?)[^\s'\"]+", r"\1***"),
+    (r"(?i)\b(bearer|basic) +[\w.~+/=-]{8,}", r"\1 ***"),
+    (
+        rf"""(?i)((?:{SECRET_NAME}|\bkey)\w{{0,20}}(?<!error)['"]? ?(?:=|:(?!:)) ?)(?:"[^"]*"|'[^']*'|[^\s,;:]+)""",
+        r"\1***",
+    ),
+    (rf"""(?i)(--[\w-]{{0,30}}(?:{SECRET_NAME}|key)\w{{0,20}}['",]* +)\S+""", r"\1***"),
+    (
+        r"\b(?:hf_|gh[pousr]_|github_pat_|glpat-|nvapi-|sk-|xox[a-z]-|pypi-|AKIA|AIza|eyJ)(?=[\w.-]*[A-Z\d])[\w.-]{10,}",
+        "***",
+    ),
+    (r"(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*", r"\1-***"),
+    (r"\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b", "***"),
+    (r"\b\d{1,3}(?:\.\d{1,3}){3}(?=:\d|<\d|\]:\d|', \d)", "***"),
+    (r"((?:^|[\s:;='\"(]|/mnt/[a-z])(?:/home|/Users|\\Users)[/\\])(?!\$USER|linuxbrew)[^/\\\s:;'\"]+", r"\1***"),
+)
+# These name nobody, and masking them would spoil paths such as site-packages/nvidia.
+COMMON_NAMES = (
+    "root|user|admin|ubuntu|debian|fedora|centos|linux|localhost|nvidia|jetson|cuda|cudnn|nccl|gpu|torch|pytorch|jax"
+    "|tensorflow|paddle|vllm|python|conda|venv|lib|bin|usr|opt|local|home|tmp|app|dev|base|build|docker|runtime|.{0,2}"
+)
+
+
+def masker(command: Sequence[str]) -> Callable[[str], str]:
+    """A function that takes all that is private out of a text."""
+    import platform
+
+    home = os.path.expanduser("~").rstrip("/\\")
+    users = {basename(home), *(os.environ.get(name, "") for name in ("USER", "LOGNAME", "USERNAME", "SUDO_USER"))}
+    if sys.platform != "win32":
+        import pwd
+
+        with contextlib.suppress(KeyError):
+            users.add(pwd.getpwuid(os.getuid()).pw_name)
+    hosts = {name for host in (platform.node(), os.environ.get("HOSTNAME", "")) for name in (host, host.split(".")[0])}
+    secrets = [value for name, value in os.environ.items() if re.search(SECRET_NAME, name, re.I) and not exists(value)]
+    secrets += re.findall(rf"(?i)(?:{SECRET_NAME}|key)\w*[= \0]([^\s\0]+)", "\0".join(command))
+    secrets += re.findall(r"://[^/\s:]*:([^/\s]+)@", " ".join([*os.environ.values(), *command]))
+
+    def words(names: Iterable[str]) -> str:
+        private = [name for name in names if not re.fullmatch(rf"{COMMON_NAMES}|[\d.]+", name, re.I)]
+        return "|".join(map(re.escape, sorted(private, key=len, reverse=True))) or "(?!)"
+
+    homes = {
+        form for path in (home, realpath(home)) for form in (path, path.replace("\\", "\\\\"), path.replace("\\", "/"))
+    }
+    rules = [
+        (words(value for value in secrets if len(value) >= 6), "***"),
+        (rf"{'(?i)' * WINDOWS}(?<![\w.~-])(?:{words(homes) if len(home) > 3 else '(?!)'})(?![\w.-]*\w)", "~"),
+        (rf"(?i)(?<![^\W_])(?:{words(hosts - users)})(?![^\W_])(?:\.[a-z][\w-]*)*", "***"),
+        (rf"(?i)(?<![^\W_])(?:{words(users)})(?![^\W_])", "$USER"),
+        *SECRETS,
+    ]
+    compiled = [(re.compile(pattern), replacement) for pattern, replacement in rules]
+
+    @functools.lru_cache(maxsize=None)
+    def mask(text: str) -> str:
+        for pattern, replacement in compiled:
+            text = pattern.sub(replacement, text)
+        return text
+
+    return mask
+
+
+# ---- 10. The report --------------------------------------------------------------------------------------------------
+
+# Each section's columns. The first one names the section in Markdown.
+_FILE = ("version", "folder", "package")
+SECTIONS = {
+    "system": ("system", "version", "detail"),
+    "gpus": ("gpu", "name", "capability"),
+    "variables": ("variable", "value"),
+    "toolkits": ("toolkit", "version", "picked_by"),
+    "imports": ("import", "version", "file", "package", "via", "sees_gpu", "error"),
+    "builds": ("build", "cuda", "cudnn", "rocm", "xpu", "archs"),
+    "loaded": ("loaded", *_FILE, "via", "process", "used_by", "cuda", "note", "error"),
+    "would_load": ("would_load", *_FILE, "via", "process", "used_by", "cuda", "note"),
+    "on_disk": ("on_disk", *_FILE, "note"),
+    "packages": ("package", "folder"),
+    "requirements": ("requirement", "of"),
+    "missing": ("not_installed",),
+    "errors": ("error", "process"),
+    "notes": ("note",),
+}
+# In Markdown, rows of these sections share a line if they differ in their first column alone.
+MERGED = ("gpus", "loaded", "would_load", "on_disk", "packages", "requirements", "missing")
+# Only these columns can hold anything private.
+FREE_TEXT = ("detail", "value", "toolkit", "file", "folder", "error", "version")
+TITLES = {"gpu": "GPU", "sees_gpu": "Sees GPU", "cuda": "CUDA", "cudnn": "cuDNN", "rocm": "ROCm", "xpu": "XPU"}
+LONGEST_REPORT = 150
+
+
+def markdown(rows: dict[str, list[Row]]) -> str:
+    def cell(text: str) -> str:
+        text = text.replace("|", "\\|")
+        if "`" in text:
+            return f"`` {text} ``"
+        return f"`{text}`" if re.search(r"[~*<>$&@#\\/\[]|\b_|_\b", text) else text
+
+    lines = [f"### envtriage report, format {FORMAT}"]
+    for section, found in rows.items():
+        first, *rest = [key for key in SECTIONS[section] if any(key in row for row in found)] or [""]
+        table = []
+        width = max(4, len(found) // 8) if section in ("packages", "requirements") else 99 if section in MERGED else 1
+        for values, group in itertools.groupby(found, lambda row: [cell(row.get(key, "")) for key in rest]):  # noqa: B023
+            items = [cell(row[first]) for row in group]
+            table += [[", ".join(items[start : start + width]), *values] for start in range(0, len(items), width)]
+        if table:
+            titles = [TITLES.get(key, key.replace("_", " ").capitalize()) for key in (first, *rest)]
+            lines += ["", *(f"| {' | '.join(cells)} |" for cells in (titles, ["---"] * len(titles), *table))]
+    return "\n".join([*lines, "", f"End of the envtriage report: {sum(map(len, rows.values()))} entries.", ""])
+
+
+def as_json(rows: dict[str, list[Row]]) -> str:
+    """An entry on each line, so that evidence can quote one."""
+    entry = functools.partial(json.dumps, ensure_ascii=False)
+    sections = [f'"{name}": [\n  ' + ",\n  ".join(map(entry, found)) + "\n ]" for name, found in rows.items() if found]
+    parts = [f'"envtriage_report": {FORMAT}', *sections, f'"entries": {sum(map(len, rows.values()))}']
+    return "{\n " + ",\n ".join(parts) + "\n}\n"
+
+
+def publishable(rows: dict[str, list[Row]], mask: Callable[[str], str]) -> dict[str, list[Row]]:
+    """The rows without what is private, unprintable or too long. Only a variable keeps an empty value."""
+
+    def clean(key: str, text: str) -> str:
+        text = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text.encode("utf-8", "replace").decode())
+        text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text).replace("``", "''").strip()
+        text = mask(text[:8000]) if key in FREE_TEXT or key == "note" and text.startswith("--run") else text
+        return text if len(text) <= 700 or key != "error" else text[:700] + " ..."
+
+    result = {
+        section: [
+            {key: value for key in SECTIONS[section] if (value := clean(key, row.get(key, ""))) or key == "value"}
+            for row in found
+        ]
+        for section, found in rows.items()
+    }
+    # When room runs out, files that nothing loaded go, a folder at a time.
+    left_out, note = 0, {"note": ""}
+    for section in ("on_disk", "would_load"):
+        while result[section] and markdown(result).count("\n") > LONGEST_REPORT:
+            last = result[section][-1].get("folder")
+            kept = [row for row in result[section] if row.get("folder") != last]
+            result["notes"] += [note] * (not left_out)
+            left_out += len(result[section]) - len(kept)
+            result[section], note["note"] = kept, f"{left_out} library files that nothing loaded are left out for room."
+    return result
+
+
+def collect(
+    runner: Runner, full: bool, command: Sequence[str], program: tuple[Outcome, list[Trace]] | None
+) -> dict[str, list[Row]]:
+    progress("Looking around ...")
+    packages, toolkits = Packages(SEARCH_PATH), find_toolkits()
+    findings = Findings(runner, packages, Libraries(runner, packages, (root for root, _ in toolkits)))
+
+    @contextlib.contextmanager
+    def step(subject: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Whatever this machine has in store, the rest is worth having.
+            findings.add("notes", note=f"The collector could not examine {subject} ({type(error).__name__}).")
+
+    driver = runner.start(probe_driver) if sys.platform != "darwin" else runner.pool.submit(Outcome)
+    tools = runner.pool.submit(lambda: (compiler_rows(runner), toolkit_rows(runner, toolkits)))
+    probes: dict[str, Future[Outcome]] = {}
+    shortcut = False
+    with step("the frameworks"):
+        probes, shortcut = start_frameworks(findings, full)
+    with step("the system"):
+        findings.rows["variables"] = [
+            {"variable": name, "value": os.environ[name]} for name in VARIABLES if name in os.environ
+        ]
+        findings.rows["system"] += system_rows()
+        compilers, findings.rows["toolkits"] = tools.result()
+        findings.rows["system"] += compilers
+    with step("the packages"):
+        findings.rows.update(package_rows(packages))
+    with step("the driver"):
+        record_driver(findings, driver.result())
+    with step("the program"):
+        program and record_program(findings, command, *program)
+    with step("the frameworks"):
+        record_frameworks(findings, probes, shortcut)
+        findings.rows["builds"] += companion_builds(packages)
+    with step("the libraries"):
+        if not any(row.get("used_by") for _, _, row in findings.pending):
+            record_plain_program(findings)
+        progress("Reading the versions of libraries ...")
+        findings.finish()
+    if not LINUX or not any(row["system"] == "glibc" for row in findings.rows["system"]):
+        limit = (
+            "macOS has no CUDA." if sys.platform == "darwin" else "This system's loader does not say why a file won."
+        )
+        findings.add("notes", note=limit)
+    return findings.rows
+
+
+def main() -> None:
+    import argparse
+    import tempfile
+    from concurrent.futures import ThreadPoolExecutor
+
+    parser = argparse.ArgumentParser(prog="collect_env.py", description=__doc__, allow_abbrev=False)
+    parser.add_argument("--json", action="store_true", help="print JSON instead of Markdown")
+    parser.add_argument("--full", action="store_true", help="really import torch, even if nothing looks amiss")
+    parser.add_argument("--timeout", type=float, default=40, metavar="SECONDS", help="for each import (default: 40)")
+    parser.add_argument(
+        "--run", nargs=argparse.REMAINDER, help="run this command, and add what it loads and its errors"
+    )
+    cut = sys.argv.index("--run") if "--run" in sys.argv else len(sys.argv)
+    options, command = parser.parse_args(sys.argv[1:cut]), sys.argv[cut + 1 :]
+    command = command[1:] if command[:1] == ["--"] else command
+    if options.run is not None or (cut < len(sys.argv) and not command):
+        parser.error("write the command after --run, such as: --run python train.py")
+    if not 0 < options.timeout < 1e6:
+        parser.error("--timeout takes a positive number of seconds")
+    with contextlib.ExitStack() as stack:
+        scratch = ""
+        with contextlib.suppress(OSError):  # Everything may be read-only.
+            scratch = tempfile.mkdtemp(prefix="envtriage-")
+            stack.callback(__import__("shutil").rmtree, scratch, ignore_errors=True)
+        program = run_program(command, scratch) if command else None
+        runner = Runner(stack.enter_context(ThreadPoolExecutor(12)), options.timeout, scratch)
+        stack.callback(lambda: [runner.kill(child) for child in list(runner.running)])
+        stack.callback(setattr, runner, "deadline", 0)
+        rows = publishable(collect(runner, options.full, command, program), masker(command))
+    progress("")
+    sys.stdout.buffer.write((as_json(rows) if options.json else markdown(rows)).encode())
+
+
+if __name__ == "probe":
+    serve_probe()
+elif __name__ == "__main__":
+    main()
