@@ -1,0 +1,86 @@
+"""One attempt at a job: the same pass that the Action makes, within the installation's limits."""
+
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+import structlog
+
+from envtriage.app import database, metrics, pacing
+from envtriage.app.job import Job
+from envtriage.app.lease import Lease
+from envtriage.app.retries import Retry, plan_retry
+from envtriage.github import GitHubError, Options, RateLimited, triage_issue
+from envtriage.github.app_api import GitHubApp
+from envtriage.triage.config import ConfigError
+from envtriage.triage.links import Links
+from envtriage.triage.outcome import Outcome
+
+log = structlog.get_logger(__name__)
+
+_WAKE_SPACING = 0.05
+"""Seconds between the jobs of a paused installation as they wake, so that they do not crowd out the others'."""
+
+
+@dataclass
+class Attempts:
+    app: GitHubApp
+    engine: sa.Engine
+    lease: Lease
+    links: Links
+    _last_to_wake: dict[int, float] = field(default_factory=dict)
+
+    def make(self, job: Job) -> Retry | None:
+        """Never raises: DBOS would store the exception, and with it whatever text it quotes."""
+        with structlog.contextvars.bound_contextvars(
+            delivery=job.delivery, repository=job.repository, issue=job.issue, attempt=job.attempt
+        ):
+            try:
+                outcome = self._triage(job)
+            except Exception as error:
+                return self._after_failure(job, error)
+            metrics.JOBS.labels("done").inc()
+            metrics.JOB_SECONDS.observe(time.time() - job.received_at)
+            log.info("job done", result=outcome.headline, writes=len(outcome.writes))
+            return None
+
+    def _triage(self, job: Job) -> Outcome:
+        def before_write(creates_comment: bool) -> None:
+            self.lease.wait_until_held()
+            pacing.spend(self.engine, job.installation, creates_comment=creates_comment, now=time.time())
+            # Counting waits for the database, and may have outlasted the lease.
+            self.lease.wait_until_held()
+
+        pacing.check(self.engine, job.installation)
+        options = Options(links=self.links, owner_settings=True, most_wait=0, attempts=1, before_write=before_write)
+        with closing(self.app.client_for(job.installation)) as client:
+            return triage_issue(client, job.repository, job.issue, self.app.login(), options)
+
+    def _after_failure(self, job: Job, error: Exception) -> Retry | None:
+        if isinstance(error, GitHubError) and error.status == 401:
+            self.app.forget_token(job.installation)
+        retry = plan_retry(job, error, time.time())
+        if retry is None:
+            metrics.JOBS.labels("given_up").inc()
+            log.error("job given up", **_explain(error))
+            return None
+        if isinstance(error, RateLimited):
+            with suppress(sa.exc.SQLAlchemyError):
+                pacing.pause(self.engine, job.installation, retry.at)
+        if isinstance(error, pacing.Paused):
+            at = max(retry.at, self._last_to_wake.get(job.installation, 0) + _WAKE_SPACING)
+            self._last_to_wake[job.installation] = at
+            retry = Retry(retry.job, at)
+        limited = isinstance(error, pacing.Paused | RateLimited)
+        metrics.JOBS.labels("rate_limited" if limited else "failed").inc()
+        (log.info if limited else log.warning)("job delayed", seconds=round(retry.at - time.time()), **_explain(error))
+        return retry
+
+
+def _explain(error: Exception) -> dict[str, object]:
+    if isinstance(error, GitHubError | ConfigError | pacing.Paused):
+        return {"reason": str(error)}
+    if isinstance(error, sa.exc.SQLAlchemyError):
+        return {"reason": database.reason(error)}
+    return {"reason": f"an unexpected {type(error).__name__}", "exc_info": error}

@@ -1,0 +1,80 @@
+"""Diagnoses the texts sent to /api/check in a process of low priority, which can be stopped at any moment."""
+
+import json
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+
+import structlog
+
+from envtriage.app.logs import log_as_json
+from envtriage.triage.links import Links
+from envtriage.triage.verdict import judge
+from envtriage_parsers import decode
+
+log = structlog.get_logger(__name__)
+
+_SECONDS = 7
+
+
+class Checker:
+    def __init__(self, links: Links) -> None:
+        self._links = links
+        self._lock = threading.Lock()
+        self._child: tuple[BaseProcess, Connection] | None = None
+
+    def check(self, body: bytes) -> bytes:
+        """The JSON of `envtriage check`, or nothing if the check failed or took too long."""
+        with self._lock:
+            if self._child is None or not self._child[0].is_alive():
+                self._child = _start(self._links)
+            process, pipe = self._child
+            with suppress(OSError, EOFError):
+                pipe.send_bytes(body)
+                if pipe.poll(_SECONDS):
+                    return pipe.recv_bytes()
+            process.kill()
+            process.join()
+            return b""
+
+
+def _start(links: Links) -> tuple[BaseProcess, Connection]:
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    with theirs:
+        process = context.Process(target=_answer, args=(theirs, links), daemon=True)
+        process.start()
+    return process, ours
+
+
+def _answer(pipe: Connection, links: Links) -> None:
+    os.nice(5)
+    log_as_json()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(OSError, EOFError):
+        while True:
+            pipe.send_bytes(_check(pipe.recv_bytes(), links))
+
+
+def _check(body: bytes, links: Links) -> bytes:
+    try:
+        return json.dumps(judge(_text_in(body), links=links).to_json("-")).encode()
+    except Exception as error:
+        # The exception's message may quote the text, which is not to be kept anywhere.
+        log.error("check failed", error=type(error).__name__, where=traceback.format_tb(error.__traceback__))
+        return b""
+
+
+def _text_in(body: bytes) -> str:
+    """The body, or the `text` of a JSON object. No report in JSON has a key of that name."""
+    text = decode(body)
+    with suppress(ValueError, RecursionError):
+        match json.loads(text):
+            case {"text": str(wrapped)}:
+                return wrapped
+    return text

@@ -1,0 +1,70 @@
+"""Connects to SQLite or PostgreSQL and keeps the tables' layout up to date."""
+
+import time
+
+import sqlalchemy as sa
+from dbos import DBOS
+from dbos import error as dbos_error
+
+from envtriage.app.settings import CannotStart
+
+_PATIENCE = 15
+"""Seconds to wait at start for a database that is starting too."""
+
+# Entry n takes the layout from version n to n + 1. Append only: released databases have run the earlier ones.
+_MIGRATIONS = (
+    (
+        "CREATE TABLE envtriage_replicas (id TEXT PRIMARY KEY, seen_at DOUBLE PRECISION NOT NULL)",
+        """CREATE TABLE envtriage_installations (
+            id BIGINT PRIMARY KEY,
+            paused_until DOUBLE PRECISION NOT NULL DEFAULT 0,
+            writes TEXT NOT NULL DEFAULT '[]',
+            comments TEXT NOT NULL DEFAULT '[]')""",
+    ),
+)
+
+
+def connect(url: str) -> sa.Engine:
+    """An engine that fails within seconds. DBOS has its own, which waits for as long as it takes."""
+    options = {"timeout": 5} if url.startswith("sqlite") else {"connect_timeout": 3, "tcp_user_timeout": 10_000}
+    return sa.create_engine(url, connect_args=options, pool_size=10, pool_timeout=5, pool_pre_ping=True)
+
+
+def prepare(url: str) -> None:
+    """Create or upgrade the tables. A replica that loses the race to do so tries again and finds them made."""
+    deadline = time.monotonic() + _PATIENCE
+    engine = connect(url)
+    while True:
+        try:
+            _migrate(engine)
+            DBOS.migrate(url)
+            return
+        except (sa.exc.DBAPIError, dbos_error.DBOSException) as error:
+            if time.monotonic() > deadline:
+                raise CannotStart(f"ENVTRIAGE_DATABASE_URL: cannot use the database: {reason(error)}") from None
+            time.sleep(0.5)
+        finally:
+            engine.dispose()
+
+
+def reason(error: Exception) -> str:
+    """The driver's own words, without the statement and its values."""
+    return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def _migrate(engine: sa.Engine) -> None:
+    with engine.begin() as db:
+        if engine.dialect.name == "sqlite":
+            db.exec_driver_sql("PRAGMA journal_mode = WAL")
+            db.exec_driver_sql("BEGIN IMMEDIATE")
+        db.exec_driver_sql("CREATE TABLE IF NOT EXISTS envtriage_layout (version INTEGER PRIMARY KEY)")
+        found = db.scalar(sa.text("SELECT max(version) FROM envtriage_layout")) or 0
+        if found > len(_MIGRATIONS):
+            raise CannotStart(
+                f"ENVTRIAGE_DATABASE_URL: the database has layout {found}, from a newer envtriage; "
+                f"this one knows layout {len(_MIGRATIONS)}"
+            )
+        for version, statements in enumerate(_MIGRATIONS[found:], found + 1):
+            db.execute(sa.text("INSERT INTO envtriage_layout VALUES (:version)"), {"version": version})
+            for statement in statements:
+                db.exec_driver_sql(statement)

@@ -1,0 +1,124 @@
+"""Runs the jobs on DBOS, and the chores around them."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta, timezone
+from typing import Any
+
+import sqlalchemy as sa
+import structlog
+from dbos import DBOS
+
+from envtriage.app import database
+from envtriage.app.attempt import Attempts
+from envtriage.app.job import APPLICATION, QUEUE, SERIALIZER, VERSION, WORKFLOW, Job
+from envtriage.app.lease import RENEW_EVERY, Lease
+from envtriage.app.redelivery import Redelivery
+from envtriage.app.settings import Settings
+from envtriage.github import GitHubError, RateLimited
+from envtriage.github.app_api import GitHubApp
+from envtriage.triage.links import Links
+
+log = structlog.get_logger(__name__)
+
+_JOBS_AT_ONCE = 16
+_POLL_SECONDS = 0.1
+_MOST_CRASHES = 20
+"""A job whose process died under it this often is taken to be the reason."""
+_KEPT_FOR = timedelta(days=7)
+"""As long as a delivery can be repeated: three days on github.com, seven on Enterprise Server."""
+_FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+@contextmanager
+def running(settings: Settings, seconds_to_finish: int) -> Iterator[None]:
+    url = settings.database_url.get_secret_value()
+    # This waits for the database, where the worker is a replacement that starts during an outage.
+    database.prepare(url)
+    engine = database.connect(url)
+    lease = Lease(engine)
+    # Not stopped with the other chores: the lease must last as long as any job does.
+    _repeat("renewing the lease", lambda: _renew(lease), RENEW_EVERY, threading.Event())
+    app = GitHubApp(settings.github_api_url, settings.app_id, settings.private_key.get_secret_value())
+    _launch(url, lease.replica, Attempts(app, engine, lease, Links(collector=settings.collector_url)))
+    stopping = threading.Event()
+    _repeat("taking over jobs", lambda: _take_over(lease), 2, stopping)
+    _repeat("asking for failed deliveries", Redelivery(app).ask, 60, stopping)
+    _repeat("pruning", _prune, 3600, stopping)
+    log.info("running jobs", replica=lease.replica)
+    try:
+        yield
+    finally:
+        stopping.set()
+        DBOS.destroy(workflow_completion_timeout_sec=seconds_to_finish)
+
+
+def _launch(url: str, replica: str, attempts: Attempts) -> None:
+    @DBOS.step(name="attempt")
+    def attempt(stored: dict[str, Any]) -> dict[str, Any] | None:
+        retry = attempts.make(Job.model_validate(stored))
+        return {"job": retry.job.model_dump(), "at": retry.at} if retry else None
+
+    @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=_MOST_CRASHES)
+    def work(stored: dict[str, Any]) -> None:
+        # A retry is a new, delayed job. Sleeping here would hold a thread and the issue's turn.
+        if retry := attempt(stored):
+            options = Job.model_validate(retry["job"]).options()
+            options["delay_seconds"] = max(retry["at"] - time.time(), 0)
+            DBOS.enqueue_workflow_with_options(options, retry["job"])
+
+    DBOS(
+        config={
+            "name": APPLICATION,
+            "system_database_url": url,
+            "application_version": VERSION,
+            "executor_id": replica,
+            "serializer": SERIALIZER,
+            "run_migrations": False,
+            "sys_db_pool_size": 10,
+            "log_level": "WARNING",
+        }
+    )
+    DBOS.launch()
+    DBOS.register_queue(
+        QUEUE, worker_concurrency=_JOBS_AT_ONCE, partition_concurrency=1, polling_interval_sec=_POLL_SECONDS
+    )
+
+
+def _repeat(name: str, chore: Callable[[], None], seconds: float, stopping: threading.Event) -> None:
+    def loop() -> None:
+        while not stopping.is_set():
+            wait = seconds
+            try:
+                chore()
+            except (GitHubError, sa.exc.SQLAlchemyError) as error:
+                log.warning(f"{name} failed", reason=database.reason(error))
+                wait += error.delay if isinstance(error, RateLimited) else 0
+            except Exception:
+                log.exception(f"{name} failed")
+            stopping.wait(wait)
+
+    threading.Thread(target=loop, name=name, daemon=True).start()
+
+
+def _renew(lease: Lease) -> None:
+    if not lease.renew():
+        log.error("another replica has taken over this one's jobs; the worker restarts", replica=lease.replica)
+        # Threads cannot be stopped in the middle of a job, but the process can.
+        os._exit(1)
+
+
+def _take_over(lease: Lease) -> None:
+    # In this order, a replica that starts in between is not taken for dead.
+    busy = {job.executor_id for job in DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)}
+    if dead := sorted(filter(None, busy - lease.living_replicas())):
+        log.info("jobs taken over", replicas=dead, jobs=len(DBOS.recover_workflows(dead)))
+
+
+def _prune() -> None:
+    before = (datetime.now(timezone.utc) - _KEPT_FOR).isoformat()
+    while old := DBOS.list_workflows(status=_FINISHED, end_time=before, limit=500, load_input=False, load_output=False):
+        DBOS.delete_workflows([job.workflow_id for job in old])
