@@ -11,7 +11,9 @@ _GPU = r"(?:gpus?|cuda(?: devices?)?|(?:graphics|video) cards?|(?:my|the) card|r
 _NOT = r"(?:not|n't|never|no longer|cannot|cant|unable to|fails? to|failed to|failing to)"
 _WORD = r"(?:[\w.+-]{1,30} )"
 # "The GPU is not used" is a complaint; "does not use the GPU memory fully" is not.
-_WHOLE = r"\b(?![ -](?:memory|mem|graphs?|streams?|kernels?|ops?|\d|index|ids?|util|tensors?|cache|delegate|direct|home))"
+_WHOLE = (
+    r"\b(?![ -](?:memory|mem|graphs?|streams?|kernels?|ops?|\d|index|ids?|util|tensors?|cache|delegate|direct|home))"
+)
 
 _COMPLAINTS = {
     ("gpu-unused", "gpu"): (
@@ -41,6 +43,7 @@ _COMPLAINTS = {
         rf" {_WORD}{{0,4}}(?:the )?cpu\b|\b(?:without|have no|has no|don't have|do not have) (?:a |an |any )?(?:nvidia )?gpu",
         r"--device[ =]cpu|\bdevice ?= ?[\"']cpu|vllm_target_device=(?:cpu|tpu|openvino)|(?<![\w-])--(?:use-)?cpu\b(?!-)",
     ),
+    ("about-warning", "context"): (r"\b(?:this|these|following|a|the|that) warnings?\b|\bwarns?\b(?!\()|警告",),
     ("other-problem", "other"): (
         r"\b(?:wrong|incorrect|inconsistent|different|unexpected|garbage|garbled|bad)(?:ly)? (?:\w{1,20} )?"
         r"(?:results?|outputs?|values?|numbers?|gradients?|shapes?|strides?|answers?|text|dtypes?|behaviou?r)",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
+from typing import Any
 
 from envtriage_parsers.model import Symptom
 from envtriage_parsers.page import Page
@@ -32,6 +33,7 @@ _WARNING = re.compile(
     r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|\bWARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d| [WI] \S+:\d+\]"
     r"|^[WI] \S+:\d+\]|\bINFO\b|\bDEBUG\b|Failed to import from|failed call to cuInit|Could not load dynamic"
 )
+_RAISED = re.compile(r"Error:\s(?:numpy\.)?$")
 _EXCEPTION = re.compile(
     r"(?<![\w.])(?:[a-z_][\w.]{0,80}\.)?(?P<type>\w{0,40}(?:Error|Exception))(?::|$)(?P<message>[^\n]{0,300})"
     r"|Segmentation fault|\bSIG(?:SEGV|ABRT|ILL|FPE)\b|core dumped|Check failed: |INTERNAL ASSERT",
@@ -43,6 +45,7 @@ _EXCEPTION = re.compile(
 class Pattern:
     kind: str
     area: str
+    warning: bool
     template: str
 
     @cached_property
@@ -72,13 +75,17 @@ def _literal(text: str) -> str:
 
 
 @cache
-def catalogue() -> dict[str, dict[str, str | list[str]]]:
+def catalogue() -> dict[str, dict[str, Any]]:
     return tomllib.loads(files(__package__).joinpath("symptoms.toml").read_text(encoding="utf-8"))
 
 
 @cache
 def _patterns() -> list[Pattern]:
-    return [Pattern(kind, str(entry["area"]), line) for kind, entry in catalogue().items() for line in entry["lines"]]
+    return [
+        Pattern(kind, entry["area"], entry.get("warning", False), line)
+        for kind, entry in catalogue().items()
+        for line in entry["lines"]
+    ]
 
 
 def find_symptoms(page: Page, original_lines: list[str]) -> Iterator[Symptom]:
@@ -102,7 +109,8 @@ def _matches(pattern: Pattern, page: Page, lowered: str, original: list[str], ex
             explained.add(first - 1)
         values = {name: " ".join(page.text[slice(*found.span(name))].split()) for name in pattern.regex.groupindex}
         text = page.text[found.start() : found.end()].strip()
-        survived = _is_warning(page, original, first, found.start())
+        raised = _RAISED.search(page.text[max(found.start() - 40, 0) : found.start()])
+        survived = _is_warning(page, original, first, found.start()) or (pattern.warning and not raised)
         yield Symptom(pattern.kind, pattern.area, first + 1, last + 1, text, values, survived)
 
 

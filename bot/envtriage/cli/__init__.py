@@ -1,5 +1,7 @@
 """The `envtriage` command."""
 
+import io
+import sys
 from importlib import import_module
 
 import click
@@ -24,3 +26,6 @@ class _LazyGroup(click.Group):
 @click.version_option(__version__, prog_name="envtriage")
 def main() -> None:
     """Find the version confusion behind GPU bug reports."""
+    # Reports hold any character, and a Windows pipe or an old locale cannot.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")

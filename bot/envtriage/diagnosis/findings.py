@@ -9,10 +9,13 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
+from envtriage_parsers import Reading
+
 Shell = Literal["sh", "powershell"]
 
 _UNQUOTABLE = re.compile(r"[`\s\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 _LONGEST_VALUE = 160
+_LONGEST_EVIDENCE = 260
 
 
 def quote(value: object) -> str:
@@ -35,6 +38,17 @@ class Evidence:
     """The reporter's text, as it is."""
     source: int = 0
     """Which of the texts that were diagnosed together holds the line."""
+
+
+def evidence_at(reading: Reading, source: int, line: int, focus: str) -> Evidence:
+    """Of a long line, the part around `focus`."""
+    text = reading.lines[line - 1]
+    if len(text) > _LONGEST_EVIDENCE:
+        found = re.search(r"\s+".join(map(re.escape, focus[:40].split())), text)
+        position = found.start() if found else 0
+        start = (text.find(" ", position - 60, position) + 1 or position) if position > 100 else 0
+        text = text[start : start + _LONGEST_EVIDENCE].rstrip()
+    return Evidence(line, text, source)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,10 @@ _JSON_OPENING = re.compile(r'\{\s*"envtriage_report" ?:')
 _CLOSED_ENTRY = re.compile(r'(?:^|(?<!\\)" ?)[}\]][,\] ]*$')
 _TITLE = r"envtriage report, format (?P<format>\d{1,6})\b"
 # A report that has lost its title is still known by these tables.
-_OWN_TABLE = r"\| ?(?:System ?\| ?Version ?\| ?Detail|Toolkit ?\| ?Version ?\| ?Picked by|(?:Loaded|Would load|On disk) ?\|[^\n]{0,20}Folder ?\| ?Package) ?\|"
+_OWN_TABLE = (
+    r"\| *(?:System \| Version \| Detail|Toolkit \| Version \| Picked by|Import \| Version \| File"
+    r"|(?:Loaded|Would load|On disk) \| (?:Version \| )?Folder \| Package) \|"
+)
 _START = re.compile(rf"{_TITLE}|^{_OWN_TABLE}", re.MULTILINE)
 _END = re.compile(r"End of the envtriage report: (\d{1,6}) entries\.")
 _RULE = re.compile(r"\|[-:| ]+")

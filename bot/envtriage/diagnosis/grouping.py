@@ -1,0 +1,78 @@
+"""Decides which reports describe one machine, within a text and along a thread."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from envtriage.diagnosis.machine import Machine
+from envtriage_parsers import Fact, Reading, Report, Role
+
+# A piece this close below a whole report is its tail, such as the nvidia-smi table that JAX prints.
+_TAIL_LINES = 6
+_TYPED_FORMATS = ("typed", "variables")
+
+
+def machines_in(reading: Reading) -> tuple[Machine, ...]:
+    """Loose pieces in one text describe one machine. Two whole reports never do."""
+    return machines_at([reading], 0)
+
+
+def machines_at(readings: Sequence[Reading], source: int) -> tuple[Machine, ...]:
+    reports = readings[source].reports
+    if sum(report.whole for report in reports) < 2:
+        return (_machine(reports, readings, source),) if reports else ()
+    groups: list[list[Report]] = []
+    strays: list[Report] = []
+    for report in reports:
+        if report.whole:
+            groups.append([report])
+        elif groups and report.line <= groups[-1][-1].last_line + _TAIL_LINES and report.format not in _TYPED_FORMATS:
+            groups[-1].append(report)
+        else:
+            strays.append(report)
+    if any(report.format not in _TYPED_FORMATS for report in strays):
+        groups.append(strays)
+    # A log may print the same report once for every process.
+    distinct = {
+        frozenset(_without_line(fact) for report in group for fact in report.facts): group for group in groups
+    }
+    return tuple(_machine(group, readings, source) for group in distinct.values())
+
+
+def updated(old: Machine, new: Machine) -> Machine:
+    """Lay the loose pieces of a later text over what was known."""
+    observed = [fact for fact in new.facts if fact.role is not Role.STATED]
+    changed = {
+        fact.component
+        for fact in observed
+        if fact.role in (Role.INSTALLED, Role.LOADED) and old.version_of(fact.component) not in (None, fact.version)
+    } - {"cuda"}
+    changed |= {"gpu-access"} if "driver" in changed else set()
+    replaced = {(fact.component, fact.role, fact.owner) for fact in new.facts}
+    kept = [
+        fact
+        for fact in old.facts
+        if (fact.component, fact.role, fact.owner) not in replaced and not changed & {fact.component, fact.owner}
+    ]
+    return Machine({**old.sources, **new.sources}, (*kept, *new.facts), (*old.reports, *new.reports), new.readings)
+
+
+def _machine(reports: Iterable[Report], readings: Sequence[Reading], source: int) -> Machine:
+    reports = tuple(reports)
+    facts: dict[object, Fact] = {}
+    gpu_report = max(reports, key=lambda report: sum(map(_is_named_gpu, report.facts)))
+    for report in reports:
+        for number, fact in enumerate(report.facts):
+            if not _is_named_gpu(fact):
+                facts.setdefault(_without_line(fact), fact)
+            # Eight equal GPUs are eight facts, but a second listing of them adds none.
+            elif report is gpu_report:
+                facts[number] = fact
+    return Machine(dict.fromkeys(facts.values(), source), tuple(facts.values()), reports, readings)
+
+
+def _is_named_gpu(fact: Fact) -> bool:
+    return fact.component == "gpu" and fact.role is Role.INSTALLED and bool(fact.detail)
+
+
+def _without_line(fact: Fact) -> Fact:
+    return replace(fact, line=0)

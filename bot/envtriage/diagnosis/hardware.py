@@ -1,0 +1,89 @@
+"""Which driver runs which CUDA, and which code runs on which GPU."""
+
+import re
+from collections.abc import Iterable
+
+from envtriage.diagnosis import tables
+from envtriage_parsers.versions import numbers
+
+Capability = tuple[int, int]
+
+_TARGET = re.compile(r"(?:(sm|compute)_)?(\d{1,2})(\d)([af]?)\b")
+# They run no other GPU's machine code, bar exceptions that the tables do not follow.
+JETSONS = {(5, 3), (6, 2), (7, 2), (8, 7), (10, 1), (11, 0)}
+
+
+def driver_floor(cuda: str, *, windows: bool) -> str | None:
+    floors = tables.load("drivers")["floors"]
+    version = [str(number) for number in numbers(cuda)]
+    row = floors.get(".".join(version[:2])) or floors.get("".join(version[:1]))
+    return str(row[windows]) if row else None
+
+
+def is_older(version: str | None, other: str | None) -> bool:
+    """Compares as far as both go, so 12 is not older than 12.4."""
+    left, right = numbers(version), numbers(other)
+    return left[: len(right)] < right[: len(left)]
+
+
+def highest_cuda(driver: str) -> str | None:
+    branch = numbers(driver)[:1]
+    newest = int(tables.by_version("drivers", "branches")[-1][0])
+    return tables.from_version_on("drivers", "branches", branch) if branch < (newest + 5,) else None
+
+
+def branch_for(cuda: str) -> str | None:
+    """The first driver branch that supports all of this CUDA release."""
+    return next((key for key, value in tables.by_version("drivers", "branches") if not is_older(value, cuda)), None)
+
+
+def capability(text: str | None) -> Capability | None:
+    version = numbers(text)
+    return (version[0], version[1]) if len(version) > 1 else None
+
+
+def capability_of(name: str) -> Capability | None:
+    """A name that nvidia-smi cut keeps only its whole words."""
+    words = re.sub(r"\S*\.\.\.$", "", name[:200])
+    for value, pattern in tables.load("architectures")["names"]["rows"]:
+        if re.search(rf"(?<![a-z0-9])(?:{pattern})(?:ti)?(?![a-z0-9])", words, re.IGNORECASE):
+            return capability(value)
+    return None
+
+
+def generation(gpu: Capability) -> str | None:
+    return tables.from_version_on("architectures", "generations", gpu) if gpu < (13, 0) else None
+
+
+def sm(gpu: Capability) -> str:
+    return f"sm_{gpu[0]}{gpu[1]}"
+
+
+def runs_on(targets: str, gpu: Capability) -> bool:
+    for kind, major, minor, suffix in _TARGET.findall(targets):
+        target = (int(major), int(minor))
+        if suffix == "a":
+            fits = target == gpu
+        elif kind == "compute" and not suffix:
+            fits = target <= gpu
+        else:
+            fits = target[0] == gpu[0] and target <= gpu
+        if fits:
+            return True
+    return False
+
+
+def toolkit_range(cuda: str) -> tuple[Capability, ...]:
+    """The lowest and highest capability that it compiles for; empty beyond the table."""
+    row: Iterable[str] = tables.from_version_on("architectures", "toolkits", (*numbers(cuda), 9)[:2]) or ()
+    return tuple(found for text in row if (found := capability(text))) if numbers(cuda) < (14,) else ()
+
+
+def first_toolkit_for(gpu: Capability) -> str | None:
+    rows = tables.by_version("architectures", "toolkits")
+    return next((cuda for cuda, (low, high) in rows if numbers(low) <= gpu <= numbers(high)), None)
+
+
+def highest_gcc(cuda: str) -> int | None:
+    version = numbers(cuda)[:2]
+    return tables.from_version_on("architectures", "host-compilers", version) if version <= (13, 5) else None

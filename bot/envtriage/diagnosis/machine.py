@@ -1,0 +1,174 @@
+"""The facts of one machine, and the questions that rules ask of them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from envtriage.diagnosis import hardware, releases
+from envtriage.diagnosis.findings import Evidence, evidence_at
+from envtriage_parsers import Fact, Reading, Report, Role, State
+
+FRAMEWORKS = ("torch", "tensorflow", "jax", "paddlepaddle", "cupy", "onnxruntime")
+
+# No real machine has more, and rules compare them in pairs.
+_MOST_FACTS_OF_A_COMPONENT = 100
+_PLATFORMS = (
+    ("wsl", re.compile(r"wsl|microsoft-standard", re.IGNORECASE)),
+    ("windows", re.compile(r"windows|win32|\bwin ?1[01]\b", re.IGNORECASE)),
+    ("macos", re.compile(r"mac ?os|darwin|osx|macbook|apple", re.IGNORECASE)),
+    ("linux", re.compile(r"linux|ubuntu|debian|centos|fedora|rhel|red ?hat", re.IGNORECASE)),
+)
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str | None
+    capability: hardware.Capability | None
+    generation: str | None
+    fact: Fact
+
+
+@dataclass(frozen=True, eq=False)
+class Machine:
+    sources: dict[Fact, int]
+    """Each fact, and the index of the reading that it came from."""
+    facts: tuple[Fact, ...]
+    reports: tuple[Report, ...]
+    readings: Sequence[Reading]
+
+    @cached_property
+    def _by_component(self) -> dict[str, list[Fact]]:
+        grouped: dict[str, list[Fact]] = defaultdict(list)
+        for fact in self.facts:
+            if len(grouped[fact.component]) < _MOST_FACTS_OF_A_COMPONENT:
+                grouped[fact.component].append(fact)
+        return dict(grouped)
+
+    @property
+    def components(self) -> Iterable[str]:
+        return self._by_component
+
+    @cached_property
+    def whole(self) -> Report | None:
+        return next((report for report in self.reports if report.whole), None)
+
+    def all(self, component: str, *roles: Role, state: State = State.PRESENT, owner: str | None = None) -> list[Fact]:
+        return [
+            fact
+            for fact in self._by_component.get(component, ())
+            if fact.state is state and (not roles or fact.role in roles) and owner in (None, fact.owner)
+        ]
+
+    def one(self, component: str, *roles: Role, owner: str | None = None) -> Fact | None:
+        """The fact that gives the version, in the first role that has one; None where those disagree."""
+        for role in roles:
+            found = [fact for fact in self.all(component, role, owner=owner) if fact.version]
+            # `conda list` may describe another environment than the running Python.
+            found = [fact for fact in found if fact.via != "conda"] or found
+            if found:
+                return found[0] if all(agree(found[0].version, fact.version) for fact in found) else None
+        return None
+
+    def fact_of(self, component: str) -> Fact | None:
+        """What is in use, as opposed to what merely lies on disk."""
+        if component == "cuda":
+            built = (self.one("cuda", Role.BUILT_WITH, owner=owner) for owner in FRAMEWORKS)
+            return next(filter(None, built), None) or self.one("cuda", Role.LOADED, Role.STATED)
+        if releases.is_library(component):
+            wheels = self.wheels_of(component)
+            loaded = self.one(component, Role.LOADED)
+            return loaded or (wheels[0] if len(wheels) == 1 else self.one(component, Role.BUILT_WITH, Role.STATED))
+        return self.one(component, Role.LOADED, Role.INSTALLED, Role.STATED)
+
+    def version_of(self, component: str) -> str | None:
+        fact = self.fact_of(component)
+        return fact.version if fact else None
+
+    def wheels_of(self, library: str) -> list[Fact]:
+        stem = releases.wheel_stem(library)
+        names = (stem, *(f"{stem}-cu{major}" for major in (11, 12, 13, 14)))
+        return [fact for name in names if (fact := self.one(name, Role.INSTALLED))]
+
+    def built_cuda(self, owner: str) -> Fact | None:
+        return self.one("cuda", Role.BUILT_WITH, Role.LOADED, owner=owner)
+
+    def variable(self, name: str) -> Fact | None:
+        found = self.all(f"${name}", Role.LOADED) or self.all(f"${name}", Role.STATED)
+        return found[0] if len({fact.detail for fact in found}) == 1 else None
+
+    def toolkit(self) -> Fact | None:
+        """The nvcc that a build would use."""
+        picks = [fact for fact in self.all("cuda", Role.ON_DISK) if fact.version]
+        return next((fact for via in ("CUDA_HOME", "PATH", "/usr/local/cuda") for fact in picks if fact.via == via), None)
+
+    @cached_property
+    def highest_cuda(self) -> str | None:
+        """What the driver supports. A printed value beats the table, since forward compatibility raises it."""
+        printed, driver = self.one("cuda", Role.DRIVER_MAX), self.version_of("driver")
+        return printed.version if printed else driver and hardware.highest_cuda(driver)
+
+    @cached_property
+    def gpu_works(self) -> Fact | None:
+        return None if self.gpu_unusable else next(iter(self.all("gpu-access")), None)
+
+    @cached_property
+    def gpu_unusable(self) -> Fact | None:
+        return next(iter(self.all("gpu-access", state=State.ABSENT)), None)
+
+    @cached_property
+    def gpus(self) -> tuple[Gpu, ...]:
+        facts = self.all("gpu", Role.INSTALLED) or self.all("gpu", Role.STATED)
+        named = [fact for fact in facts if fact.detail]
+        unnamed = {fact.version for fact in facts if not fact.detail}
+        # A capability on a line of its own belongs to the named GPUs only where there is no choice.
+        shared = next(iter(unnamed)) if len(unnamed) == len({fact.detail for fact in named}) == 1 else None
+        return tuple(self._gpu(fact, fact.version or shared) for fact in named or facts)
+
+    def _gpu(self, fact: Fact, printed: str | None) -> Gpu:
+        capability = hardware.capability(printed) or hardware.capability_of(fact.detail or "")
+        if self.accelerator in ("rocm", "xpu"):
+            capability = None
+        return Gpu(fact.detail, capability, capability and hardware.generation(capability), fact)
+
+    @cached_property
+    def platform(self) -> str | None:
+        for role in (Role.INSTALLED, Role.STATED):
+            names = " ".join(fact.detail or "" for fact in self.all("os", role))
+            if found := next((platform for platform, pattern in _PLATFORMS if pattern.search(names)), None):
+                return found
+        return None
+
+    @cached_property
+    def is_arm(self) -> bool:
+        return any(re.search("aarch64|arm64", fact.detail or "") for fact in self.all("os"))
+
+    @cached_property
+    def accelerator(self) -> str | None:
+        if self.all("rocm", Role.BUILT_WITH):
+            return "rocm"
+        if self.all("cuda", Role.BUILT_WITH):
+            return "cuda"
+        if self.all("xpu", Role.BUILT_WITH):
+            return "xpu"
+        return "cpu" if self.all("cuda", Role.BUILT_WITH, state=State.ABSENT) else None
+
+    def evidence(self, fact: Fact) -> Evidence:
+        source = self.sources[fact]
+        return evidence_at(self.readings[source], source, fact.line, fact.version or fact.path or fact.detail or "")
+
+    def may_be_cut(self, fact: Fact) -> bool:
+        """Its value ends the last line of a report, where a paste may have been cut."""
+        line = self.readings[self.sources[fact]].lines[fact.line - 1]
+        return fact.line in self._last_lines and not line.endswith(('"', ",", ")", "]", "|"))
+
+    @cached_property
+    def _last_lines(self) -> set[int]:
+        return {report.last_line for report in self.reports}
+
+
+def agree(one: str | None, other: str | None) -> bool:
+    """12.4 agrees with 12.4.131, and 2.5.1 with 2.5.1+cu124."""
+    short, long = sorted((one or "", other or ""), key=len)
+    return long == short or (long.startswith(short) and long[len(short)] in ".+")

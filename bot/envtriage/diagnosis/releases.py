@@ -1,0 +1,88 @@
+"""What released packages were built with and require, and which wheel holds which library."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion
+
+from envtriage.diagnosis import tables
+from envtriage_parsers.versions import numbers
+
+_RELEASE = re.compile(r"(\d+(?:\.\d+){2,4}(?:\.post\d+)?)(?:\+(?:cu\d+|cpu|rocm[\d.]*\d|xpu))?")
+
+
+def release_of(version: str | None) -> str | None:
+    """The version without its variant. Nightly, source and container builds are no release."""
+    found = _RELEASE.fullmatch(version or "")
+    return found[1] if found else None
+
+
+@lru_cache(maxsize=4096)
+def satisfies(version: str, specifier: str) -> bool:
+    """What cannot be compared is given the benefit of the doubt."""
+    try:
+        return SpecifierSet(specifier).contains(version, prereleases=True) or not numbers(version)
+    except (InvalidSpecifier, InvalidVersion):
+        return True
+
+
+@lru_cache(maxsize=4096)
+def pins(package: str, release: str) -> dict[str, str]:
+    rows = tables.load("pins").get(package, {}).get("releases", {})
+    return {wanted.name: str(wanted.specifier) for wanted in map(Requirement, rows.get(release, ()))}
+
+
+def release_for(package: str, torch: str) -> str | None:
+    """The newest release of a companion that is known to take this torch."""
+    for release in reversed(tables.load("pins").get(package, {}).get("releases", {})):
+        if (pin := pins(package, release).get("torch")) and satisfies(torch, pin):
+            return str(release)
+    return None
+
+
+def torch_builds() -> Iterator[tuple[str, str]]:
+    """Official (release, CUDA) pairs, oldest first."""
+    return ((release, cuda) for release, variants in tables.by_version("releases", "torch") for cuda in variants)
+
+
+def torch_targets(release: str, cuda: str) -> str | None:
+    rows = tables.load("releases")["torch-targets"]["rows"]
+    return next((row["targets"] for row in rows if cuda in row["cuda"] and satisfies(release, row["torch"])), None)
+
+
+def tensorflow_stack(version: str | None) -> tuple[str, str] | None:
+    """The CUDA and cuDNN of the official build."""
+    series = numbers(version)[:2]
+    row = tables.from_version_on("releases", "tensorflow", series)
+    return (row[0], row[1]) if row and series <= numbers(tables.load("releases")["tensorflow"]["newest"]) else None
+
+
+def family(component: str) -> str:
+    """cuDNN's parts are one library, and so are cuBLAS and cuBLASLt."""
+    return {"cublaslt": "cublas"}.get(component, "cudnn" if component.startswith("cudnn_") else component)
+
+
+def is_library(component: str) -> bool:
+    return component != "source" and family(component) in tables.load("sonames")["wheels"]
+
+
+def library_title(component: str) -> str:
+    return str(tables.load("sonames")["wheels"][family(component)][0])
+
+
+def wheel_stem(component: str) -> str:
+    return str(tables.load("sonames")["wheels"][family(component)][1])
+
+
+def wheel_for(component: str, cuda_major: int) -> str:
+    stem = wheel_stem(component)
+    suffixed = cuda_major < 13 or stem in tables.load("sonames")["suffixed"]["wheels"]
+    return f"{stem}-cu{cuda_major}" if suffixed else stem
+
+
+def cuda_major_of(component: str, file_number: str | None) -> int | None:
+    majors: dict[str, int] = tables.load("sonames")["majors"].get(component, {})
+    return majors.get(file_number or "")

@@ -1,0 +1,96 @@
+"""The toolkit that compiles is the wrong one, or is one of several."""
+
+from collections.abc import Iterator
+
+from envtriage.diagnosis import fixes, hardware
+from envtriage.diagnosis.case import Case, Sign
+from envtriage.diagnosis.findings import Confidence, Finding, Fix, Row, quote
+from envtriage_parsers import Fact, Role
+from envtriage_parsers.versions import numbers
+
+_MISMATCH, _SEVERAL = "toolkit-mismatch", "multiple-toolkits"
+
+
+def toolkit_mismatch(case: Case) -> Iterator[Finding]:
+    toolkit, built = case.machine.toolkit(), case.machine.built_cuda("torch")
+    if sign := case.first("toolkit-refused"):
+        yield _not_torchs(case, sign, sign.value("nvcc"), sign.value("torch"))
+    elif (sign := case.first("compile-failed", "arch-not-in-compiler")) and toolkit and built:
+        if numbers(toolkit.version)[0] != numbers(built.version)[0]:
+            yield _not_torchs(case, sign, toolkit.version or "", built.version or "")
+    if sign := case.first("host-compiler-refused"):
+        nvcc = sign.value("nvcc") or (toolkit and toolkit.version)
+        highest = sign.value("highest") or (nvcc and hardware.highest_gcc(nvcc))
+        if highest and case.shell == "sh":
+            exports = f"export CC=gcc-{highest} CXX=g++-{highest} NVCC_PREPEND_FLAGS='-ccbin g++-{highest}'"
+            fix = Fix(f"Install GCC {highest}, and build again after:", (exports,))
+        else:
+            fix = Fix("Use an older host compiler, or a newer CUDA toolkit.")
+        summary = "The host compiler is too new for this CUDA toolkit."
+        yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign, toolkit, *case.machine.all("gcc")[:1]], fix)
+    if sign := case.first("assembler-too-old"):
+        summary = "The ptxas that runs belongs to an older CUDA toolkit than the compiler that feeds it."
+        fix = Fix("Put one toolkit's bin folder first on PATH, so that both come from it:", _where(case, "nvcc ptxas"))
+        yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign], fix)
+    if sign := case.first("toolkit-too-old"):
+        summary = f"The build needs CUDA {quote(sign.value('needed'))} or later, but finds an older nvcc."
+        fix = _use_toolkit(case, sign.value("needed"))
+        yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign, toolkit], fix)
+
+
+def _where(case: Case, programs: str) -> tuple[str, ...]:
+    return (f"where.exe {programs}" if case.shell == "powershell" else f"which -a {programs}",)
+
+
+def _not_torchs(case: Case, sign: Sign, nvcc: str, torch: str) -> Finding:
+    summary = f"The build uses the nvcc of CUDA {quote(nvcc)}, but your torch is built with CUDA {quote(torch)}."
+    grounds = [sign, case.machine.toolkit(), case.machine.built_cuda("torch")]
+    return case.finding(_MISMATCH, case.weigh(sign), summary, grounds, _use_toolkit(case, torch))
+
+
+def _use_toolkit(case: Case, cuda: str) -> Fix:
+    release = ".".join(map(str, numbers(cuda)[:2]))
+    if case.shell == "powershell":
+        folder = rf"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v{release}"
+        return Fix(f"Install the CUDA {release} toolkit, and build again after:", (f"$env:CUDA_PATH = '{folder}'",))
+    on_disk = (fact for fact in case.machine.all("cuda", Role.ON_DISK) if numbers(fact.version)[:2] == numbers(release))
+    path = next((fact.path for fact in on_disk if fact.path), None)
+    text = f"{'You have' if path else 'Install'} the CUDA {release} toolkit{'; ' if path else ', and '}build again after:"
+    return Fix(text, _select(path or f"/usr/local/cuda-{release}"))
+
+
+def _select(path: str) -> tuple[str, ...]:
+    return (f"export CUDA_HOME={fixes.sh_path(path)}", 'export PATH="$CUDA_HOME/bin:$PATH"')
+
+
+def multiple_toolkits(case: Case) -> Iterator[Finding]:
+    machine = case.machine
+    picks = _distinct([fact for fact in machine.all("cuda", Role.ON_DISK) if fact.via])
+    if len(picks) > 1:
+        failure = case.failure("build")
+        summary = " but ".join(f"{quote(fact.via)} picks CUDA {quote(fact.version)}" for fact in picks[:2]) + "."
+        built = machine.built_cuda("torch")
+        right = next((f for f in picks if built and numbers(f.version)[0] == numbers(built.version)[0]), picks[0])
+        commands = _select(right.path) if right.path and case.shell == "sh" else ()
+        fix = Fix(f"Point PATH and CUDA_HOME at one toolkit{':' if commands else '.'}", commands)
+        rows = [Row(fact.via or "", fact.version, quote(fact.path) if fact.path else "") for fact in picks]
+        confidence = Confidence.LIKELY if failure else Confidence.NOTE
+        yield case.finding(_SEVERAL, confidence, summary, [*picks, failure], fix, "CUDA toolkit", rows)
+
+    # Several versions on one line say what is installed. Spread over a text, they say what was tried.
+    stated = machine.all("cuda", Role.STATED)
+    stated = _distinct([fact for fact in stated if fact.line == stated[0].line])
+    in_form = any(report.format == "tensorflow-issue-form" and set(stated) <= set(report.facts) for report in machine.reports)
+    if len(stated) > 1 and in_form and (complaint := case.first("build-fails")):
+        summary = f"CUDA {quote(stated[0].version)} and {quote(stated[1].version)} are both installed, and the build picks one."
+        fix = Fix("Tell the build which toolkit to use, and make PATH and /usr/local/cuda agree:", _where(case, "nvcc"))
+        unrelated = case.shown("exception") or case.failure("import", "kernel")
+        yield case.finding(_SEVERAL, Confidence.NOTE if unrelated else Confidence.LIKELY, summary, [stated[0], complaint], fix)
+
+
+def _distinct(facts: list[Fact]) -> list[Fact]:
+    releases: dict[tuple[int, ...], Fact] = {}
+    for fact in facts:
+        if len(release := numbers(fact.version)[:2]) == 2:
+            releases.setdefault(release, fact)
+    return list(releases.values())

@@ -1,0 +1,103 @@
+"""Diagnoses the texts of one author: settles which facts and symptoms still count, then runs the rules."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from envtriage.diagnosis import overview
+from envtriage.diagnosis.case import Case, Sign
+from envtriage.diagnosis.differences import differences
+from envtriage.diagnosis.findings import Finding
+from envtriage.diagnosis.grouping import machines_at, updated
+from envtriage.diagnosis.machine import Machine
+from envtriage.diagnosis.rules import conclude
+from envtriage.diagnosis.rules.missing import needs_gpu_library
+from envtriage_parsers import Reading, Role, Symptom
+
+# Fewer typed versions than this are nothing to judge by.
+_ENOUGH_TYPED_FACTS = 3
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: tuple[Finding, ...]
+    """The lead cause first, notes last."""
+    machines: tuple[Machine, ...]
+    symptoms: tuple[Symptom, ...]
+    has_report: bool
+    gpu_failure: bool
+    """A GPU or loader failure is shown."""
+    overview: str
+    harmless: tuple[str, ...]
+    platform: str | None
+
+    @property
+    def suspected(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.suspected)
+
+    @property
+    def needs_report(self) -> bool:
+        return self.gpu_failure and not self.suspected and not self.has_report
+
+    @property
+    def wants_facts(self) -> bool:
+        """There is a suspected cause, but too little is known for an exact fix."""
+        formats = {machine.whole.format for machine in self.machines if machine.whole}
+        exact = self.suspected and self.suspected[0].fix.commands and formats
+        return bool(self.suspected) and not exact and "envtriage-collect-env" not in formats
+
+
+def diagnose(readings: Sequence[Reading], disabled: Collection[str] = ()) -> Diagnosis:
+    """`readings` are oldest first, and the newest report wins."""
+    machines: tuple[Machine, ...] = ()
+    signs: list[Sign] = []
+    for source, reading in enumerate(readings):
+        newer = machines_at(readings, source)
+        if len(machines) == len(newer) == 1 and not newer[0].whole:
+            newer = (updated(machines[0], newer[0]),)
+        elif machines and not any(machine.whole for machine in newer):
+            newer = ()
+        if machines and newer:
+            signs = _still_counting(signs, machines, newer)
+        machines = newer or machines
+        # Talk after a report does not make the report any less fatal.
+        is_talk = source > 0 and bool(machines) and not any(report.whole for report in reading.reports)
+        kept = (s for s in reading.symptoms if not (is_talk and s.kind in ("story", "other-problem", "exception")))
+        signs += (Sign(symptom, source, reading) for symptom in kept)
+
+    cases = [Case(machine, signs) for machine in machines] or [Case(Machine({}, (), (), readings), signs)]
+    findings, lead = conclude(cases, disabled)
+    return Diagnosis(
+        findings=findings,
+        machines=machines,
+        symptoms=tuple(sign.symptom for sign in signs),
+        has_report=any(map(_has_facts, machines)),
+        gpu_failure=_shows_gpu_failure(lead),
+        overview=overview.overview(lead.machine),
+        harmless=tuple(overview.harmless(lead)),
+        platform=lead.platform,
+    )
+
+
+def _still_counting(signs: list[Sign], before: Sequence[Machine], after: Sequence[Machine]) -> list[Sign]:
+    """An error says nothing about an environment that has changed since."""
+    if not any(_has_changed(old, after[-1]) for old in before[-2:]):
+        return signs
+    # What an unrelated issue is about stays true, and keeps a new report from being read as a bare one.
+    unrelated = all(sign.symptom.area in ("other", "context") or sign.survived for sign in signs)
+    return [sign for sign in signs if sign.kind == "cpu-meant" or (unrelated and not sign.survived)]
+
+
+def _has_changed(old: Machine, new: Machine) -> bool:
+    return any((left and right) or new.whole is not old.whole for _, left, right in differences(old, new))
+
+
+def _has_facts(machine: Machine) -> bool:
+    printed = any(fact.role is not Role.STATED and fact.component[0] != "$" for fact in machine.facts)
+    return printed or sum(bool(fact.version) for fact in machine.facts) >= _ENOUGH_TYPED_FACTS
+
+
+def _shows_gpu_failure(case: Case) -> bool:
+    if not case.cuda_applies or case.cpu_meant:
+        return False
+    errors = (sign for sign in case.signs if not sign.survived)
+    return any(sign.symptom.area in ("gpu", "kernel") or needs_gpu_library(sign) for sign in errors)
