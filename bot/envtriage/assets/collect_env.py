@@ -24,8 +24,8 @@ import contextlib
 import ctypes
 import functools
 import glob
-import importlib
 import importlib.machinery
+import importlib.util
 import itertools
 import json
 import marshal
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 WINDOWS, LINUX = sys.platform == "win32", sys.platform == "linux"
+FILE_NAMES = sys.getfilesystemencoding()
 NO_PACKAGE = "(none)"
 
 # Module: its name in the report, and the distributions that provide it.
@@ -78,6 +79,7 @@ _STEMS = "cudnn(?:_[a-z]+)*|cublas(?:lt)?|cudart|nvrtc|nvjitlink|cusparse|nccl|a
 LIBRARY = re.compile(
     rf"lib({_STEMS}|cuda)(?:[-.][0-9a-f]{{8}})?\.so[.\d]*|({_STEMS}|nvcuda)(?:64)?(?:_\d+)*\.dll", re.I
 )
+ESSENTIAL = ("cudnn", "cublas", "cudart")
 # Lines of a probe's output that matter although it went on.
 NOTABLE = (
     "is not compatible with|CUDA initialization|compute capability|cuda capability|compiled using NumPy|_ARRAY_API"
@@ -104,7 +106,7 @@ def library_of(path: str) -> str:
 def read(path: str, size: int = -1) -> str:
     try:
         with open(path, "rb") as file:
-            return file.read(size).decode("utf-8", "replace")
+            return file.read(size).decode(FILE_NAMES, "surrogateescape")
     except OSError:
         return ""
 
@@ -183,17 +185,20 @@ class Outcome:
     def follow(self, stream: IO[bytes], echo: bool = False) -> None:
         with contextlib.suppress(OSError, ValueError), stream:
             for data in iter(lambda: stream.readline(1 << 16), b""):
-                line = data.decode("utf-8", "replace").rstrip()
-                if MESSAGE in line:
+                line = data.decode(FILE_NAMES, "surrogateescape").rstrip()
+                if line.startswith(MESSAGE):
                     with contextlib.suppress(ValueError, TypeError):
-                        self.said.update(json.loads(line.partition(MESSAGE)[2]))
-                elif line and not self.trace.feed(line):
-                    self.lines.append(line[:4000])
-                    if re.search(NOTABLE, line[:4000]):
-                        self.notable.append(line[:4000])
-                    if echo:
-                        with contextlib.suppress(OSError, ValueError):
-                            os.write(2, data)
+                        self.said.update(json.loads(line[len(MESSAGE) :]))
+                elif not self.trace.feed(line):
+                    self.keep(line.rpartition("\r")[2][:4000])
+                    with contextlib.suppress(OSError):
+                        echo and os.write(2, data)
+
+    def keep(self, line: str) -> None:
+        if line:
+            self.lines.append(line)
+        if re.search(NOTABLE, line) and line not in self.notable:
+            self.notable.append(line)
 
     @property
     def text(self) -> str:
@@ -255,14 +260,22 @@ class Runner:
             thread.join(0.5)
         return outcome
 
+    def stop(self) -> None:
+        self.deadline = 0
+        for child in list(self.running):
+            self.kill(child)
+
     def kill(self, child: Any) -> None:
         self.running.discard(child)
         with contextlib.suppress(OSError):
-            child.kill() if sys.platform == "win32" else os.killpg(child.pid, 9)
+            if sys.platform == "win32":
+                child.kill()
+            else:
+                os.killpg(child.pid, 9)
 
     def probe(self, function: Callable[..., None], *arguments: object) -> Outcome:
         """Run one of the probes below in a Python of its own, with the loader's log switched on."""
-        request = json.dumps([function.__name__, arguments, SEARCH_PATH, self.scratch])
+        request = json.dumps([function.__name__, arguments, SEARCH_PATH, self.scratch, self.limit])
         command = [sys.executable, "-B", *["-E"] * sys.flags.ignore_environment, "-c", BOOTSTRAP, request]
         outcome = self.run(command, LOADER_LOG, PROGRAM, self.limit)
         outcome.failure = "" if outcome.said.get("done") else outcome.failure or ending(0)
@@ -290,7 +303,7 @@ def say(**message: object) -> None:
 
 
 def serve_probe() -> None:
-    name, arguments, sys.path[:], scratch = json.loads(sys.argv.pop())
+    name, arguments, search_path, scratch, limit = json.loads(sys.argv.pop())
     CHANNEL[os.getpid()] = os.dup(1)
     os.dup2(2, 1)
     os.environ.pop("LD_DEBUG", None)
@@ -301,8 +314,11 @@ def serve_probe() -> None:
         ctypes.windll.kernel32.SetErrorMode(0x8003)  # No dialog box on a crash.
     else:
         import resource
+        import signal
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        signal.alarm(int(limit) + 5)  # In case the collector itself is killed.
+    sys.path[:] = search_path
     globals()[name](*arguments)
     say(done=True)
     os._exit(0)
@@ -363,8 +379,6 @@ def probe_extensions(modules: list[str]) -> None:
 
 
 def import_all(modules: list[str]) -> dict[str, Any]:
-    import importlib.util
-
     opened: list[str] = []
     sys.addaudithook(lambda event, details: opened.append(str(details[0])) if event == "ctypes.dlopen" else None)
     imported, uses = {}, {}
@@ -464,17 +478,18 @@ def inspect_torch(torch: Any) -> None:
 
 
 def inspect_tensorflow(tensorflow: Any) -> None:
-    info = tensorflow.sysconfig.get_build_info()
-    config = "include/external/local_config_cuda/cuda/cuda/cuda_config.h"  # Newer releases say it only there.
-    header = read(join(dirname(tensorflow.__file__), config))
-    build = {"cuda": "none"}
-    if info.get("is_cuda_build"):
-        build = {"archs": " ".join(info.get("cuda_compute_capabilities", ()))}
-        for name in ("cuda", "cudnn"):
-            version = info.get(f"{name}_version") or search(f'TF_{name.upper()}_VERSION "(.*)"', header)
-            build[name] = re.sub(r"^64_(\d\d(?=\d))?", lambda m: f"{m[1]}." if m[1] else "", version)  # Windows: 64_112
-    elif info.get("is_rocm_build"):
-        build["rocm"] = info.get("rocm_version", "yes")
+    info, include = tensorflow.sysconfig.get_build_info(), join(dirname(tensorflow.__file__), "include")
+    build = {"cuda": "none", "rocm": info.get("rocm_version", "yes") if info.get("is_rocm_build") else ""}
+    if info.get("is_cuda_build"):  # Only its headers name cuDNN's minor, and in newer releases CUDA.
+        config = read(join(include, "external/local_config_cuda/cuda/cuda/cuda_config.h"))
+        header = read(join(include, "third_party/gpus/cudnn/include/cudnn_version.h"))
+        cudnn = ".".join(re.findall(r"define CUDNN_(?:MAJOR|MINOR|PATCHLEVEL) (\d+)", header))
+        cuda = info.get("cuda_version") or search(r'TF_CUDA_VERSION "(.*)"', config)
+        build = {
+            "cuda": re.sub(r"^64_(\d\d)", r"\1.", cuda),  # On Windows it is a DLL's suffix, such as 64_112.
+            "cudnn": cudnn or info.get("cudnn_version", "").replace("64_", ""),
+            "archs": " ".join(info.get("cuda_compute_capabilities", ())),
+        }
     say(build=build)
     say(gpu=bool(tensorflow.config.list_physical_devices("GPU")))
 
@@ -511,7 +526,7 @@ def inspect_cupy(cupy: Any) -> None:
     with contextlib.suppress(RuntimeError):
         say(gpu=cupy.cuda.runtime.getDeviceCount() > 0)
     cupy.cuda.nvrtc.getVersion()
-    importlib.import_module("cupy_backends.cuda.libs.cublas")
+    cupy.cuda.cublas  # noqa: B018 (the attribute is what loads it)
 
 
 def inspect_onnxruntime(onnxruntime: Any) -> None:
@@ -805,41 +820,44 @@ class Trace:
     """Reads glibc's log of one process."""
 
     def __init__(self) -> None:
-        self.picked: dict[str, str] = {}  # Each file that a search found, and the step that found it.
+        self.steps: Row = {}  # For each file that a search came upon, the step that did.
+        self.searches: Row = {}  # For each GPU library that was asked for by name, the file found, if any.
         self.started: list[str] = []
-        self.errors: dict[str, str] = {}
-        self.asked: list[str] = []
-        self.step = ""
+        self.errors: Row = {}
+        self.name = self.step = ""
 
     def feed(self, line: str) -> bool:
+        """False for a line that is not the loader's."""
         process, tab, event = line.partition(":\t")
-        if not (process if tab else line.rstrip(":"))[-10:].lstrip().isdigit() or not (tab or line.endswith(":")):
-            return False
+        if not (tab and process[-10:].lstrip().isdigit()):
+            return line.strip().rstrip(":").isdigit() and line.endswith(":")
         kind, _, value = event.lstrip().partition("=")
-        if kind == "trying file":
-            if isfile(value):
-                self.picked.setdefault(value, self.step)
-        elif kind == "search path":
-            self.step = REASONS.get(search(r"\t\((\w+)", value), "")
-        elif kind == "search cache":
-            self.step = "linker cache"
-        elif kind == "find library" and library_of(name := value.split(" ")[0]):
-            self.asked.append(name)
+        if kind == "trying file" and self.name and isfile(value):
+            self.steps.setdefault(value, self.step)
+            self.searches[self.name] = value
+        elif kind in ("search path", "search cache"):
+            self.step = REASONS.get(search(r"\t\((\w+)", value), "linker cache")
+        elif kind == "find library":
+            self.name = name if library_of(name := value.split(" ")[0]) else ""
+            self.searches.update({self.name: ""} if self.name else {})
         elif event.startswith("calling init: ") and library_of(event[14:]):
             self.started.append(event[14:])
         elif ": error: " in event and library_of(path := event.partition(": error: ")[0]):
-            self.errors.setdefault(
-                path, re.sub(r": error: (symbol lookup error: )?| \(\w+\)$", ": ", event).strip(": ")
-            )
+            self.errors.setdefault(path, re.sub(r": error(: symbol lookup error)?(?=: )| \(\w+\)$", "", event))
         return True
 
-    def refused(self) -> dict[str, str]:
-        """Files that were picked but could not be linked, with the loader's words."""
-        return {path: error for path, error in self.errors.items() if path not in self.started and isfile(path)}
+    def unlinked(self) -> list[str]:
+        """Files that the loader picked, and dropped for an error, with no other copy taking their place."""
+        working = set(map(library_of, self.started))
+        paths = dict.fromkeys([*self.searches.values(), *self.errors])
+        return [path for path in paths if library_of(path) not in working and isfile(path)]
+
+    def refusals(self) -> list[str]:
+        return [self.errors[path] for path in self.unlinked() if path in self.errors][:2]
 
     def reason(self, path: str, opener: str) -> str:
         """Why this file was loaded. `opener` is to blame for one that no search found."""
-        step, variable = self.picked.get(path), "PATH" if WINDOWS else "LD_LIBRARY_PATH"
+        step, variable = self.steps.get(path), "PATH" if WINDOWS else "LD_LIBRARY_PATH"
         named = os.environ.get("LD_PRELOAD", "").replace(":", " ").split()
         if basename(path) in named or identity(path) in map(identity, entries("LD_PRELOAD")):
             return "LD_PRELOAD"
@@ -904,7 +922,7 @@ class Libraries:
         nearby = [join(root, sub) for root in roots for sub in ("lib64", "lib", "bin", "bin/x64", "Library/bin")]
         bundled = [path for each in packages.reported for path, _, _ in each.binaries if library_of(path)]
         for path in (*bundled, *self.searched, *self.scan(nearby), *self.scan(map(dirname, bundled))):
-            if isfile(path):
+            if isfile(path) and basename(dirname(path)) != "stubs":
                 self.files.setdefault(identity(path), normpath(path))
 
     @staticmethod
@@ -950,7 +968,7 @@ class Libraries:
             return in_name
         outcome = self.runner.probe(probe_version, path)
         # libcudnn.so.9 passes the question on to a part, which it looks for under its own full version.
-        asked = search(r"libcudnn_graph\.so\.(\d+\.\d+\.\d+)", " ".join(outcome.trace.asked))
+        asked = search(r"libcudnn_graph\.so\.(\d+\.\d+\.\d+)", " ".join(outcome.trace.searches))
         return asked or str(outcome.said.get("version", ""))
 
     @staticmethod
@@ -999,25 +1017,17 @@ class Findings:
     def finish(self) -> None:
         """List the copies that nothing loads, and fill in every file's version and owner."""
         used = {path for _, path, _ in self.pending}
-        for path in list(self.libraries.files.values()):
-            if path not in used and basename(dirname(path)) != "stubs":
-                self.library("on_disk", path)
-        rows = [
-            (section, basename(path), {**self.libraries.describe(path).result(), **row})
-            for section, path, row in self.pending
-        ]
-        processes = [row.get("process") for _, _, row in rows]
-        columns = ("folder", "package", "version", "via", "note")  # Like rows come together, to share a line.
-        rows.sort(
-            key=lambda each: (
-                processes.index(each[2].get("process")),
-                not each[2].get("cuda"),
-                [each[2].get(key, "") for key in columns],
-                each[1],
-            )
-        )
-        for section, name, row in rows:
-            self.add(section, **{section: name}, **row)
+        for path in [path for path in self.libraries.files.values() if path not in used]:
+            self.library("on_disk", path)
+        processes = [row.get("process") for _, _, row in self.pending]
+        rows = []
+        for section, path, seen in self.pending:
+            row = {section: basename(path), **self.libraries.describe(path).result(), **seen}
+            # Like rows come together, to share a line.
+            likeness = [row.get(key, "") for key in ("folder", "package", "version", "via", "note", section)]
+            rows.append(((processes.index(row.get("process")), not row.get("cuda"), likeness), section, row))
+        for _, section, row in sorted(rows, key=lambda each: each[0]):
+            self.add(section, **row)
 
     def module(self, name: str, outcome: Outcome) -> str:
         """Record one import, and return its file if it worked."""
@@ -1034,8 +1044,8 @@ class Findings:
 
     def errors(self, process: str, outcome: Outcome, reported: bool = False) -> None:
         """What went wrong in a probe. `reported` says that the import's own row has how it ended."""
-        said, refused = outcome.said, outcome.trace.refused()
-        lines = [*said.get("errors", ()), *said.get("refusals", ()), *list(refused.values())[:2], *outcome.notable]
+        said = outcome.said
+        lines = [*said.get("errors", ()), *said.get("refusals", ()), *outcome.trace.refusals(), *outcome.notable]
         if outcome.failure or (self.has_gpu and said.get("gpu") is False):
             lines += outcome.errors(3)
         if outcome.failure and not reported:
@@ -1046,12 +1056,10 @@ class Findings:
 
     def process(self, modules: Sequence[str], outcome: Outcome, section: str = "loaded") -> list[str]:
         """Record the libraries of one probe, and return them."""
-        said, trace, process = outcome.said, outcome.trace, ", then ".join(modules) or "a plain program"
-        paths = list(dict.fromkeys([*said.get("mapped", ()), *trace.started, *trace.refused()]))
-        if "cudnn" in modules:  # All else is the same as in the framework's own probe.
+        said, trace, process, main = outcome.said, outcome.trace, process_name(modules), linker_of(modules)
+        paths = everything = list(dict.fromkeys([*said.get("mapped", ()), *trace.started, *trace.unlinked()]))
+        if "cudnn" in modules or section == "would_load":  # These probes are about cuDNN alone.
             paths = [path for path in paths if library_of(path).startswith("cudnn")]
-        # With the frontend beside it, the framework is the one that links to libraries.
-        main = next((name for name in modules if name != "cudnn"), "cudnn") if modules else ""
         firsts: dict[str, str] = {}
         for path in (path for path in paths if library_of(path) != "libcuda"):
             soname = search(r"^(.*\.so\.\d+)", basename(path)) or path
@@ -1063,24 +1071,40 @@ class Findings:
                 self.library(section, path, **row, used_by=user and MODULES[user][0])
         if not said.get("engines") and not outcome.failure:
             for graph in [path for path in paths if library_of(path) == "cudnn_graph"][:1]:
-                self.would_load(graph, self.libraries.engines_beside(graph), process, main, paths)
-        self.errors(process, outcome, reported=said.get("importing") != "" and bool(modules))
+                self.would_load(graph, self.libraries.engines_beside(graph), modules, paths)
+        if section == "loaded" and len(modules) == 1:  # Paddle and the frontend, for two, do without in silence.
+            names = {library_of(name): name for name in reversed(list(trace.searches)) if library_of(name) in ESSENTIAL}
+            self.not_found((names[name] for name in sorted(set(names) - set(map(library_of, everything)))), main)
+        self.errors(process, outcome, reported=len(modules) == 1 and bool(said.get("importing")))
         return paths
 
-    def would_load(self, caller: str, names: Sequence[str], process: str, module: str, loaded: Sequence[str]) -> Row:
+    def would_load(self, caller: str, names: Sequence[str], modules: Sequence[str], loaded: Sequence[str]) -> None:
         """Record what the loader would give `caller`, which opens these libraries only when it uses a GPU."""
-        outcome = dry_run(self.runner, caller, names)
+        traced, main = dry_run(self.runner, caller, names), linker_of(modules)
         skipped = {"", "libcuda", *map(library_of, loaded)}
-        row = {"process": process, "used_by": module and MODULES[module][0]}
-        found = {
-            path: outcome.trace.reason(path, "") for path in outcome.said["found"] if library_of(path) not in skipped
-        }
-        for path, via in found.items():
-            self.library("would_load", path, via=via, **row)
-        for name in outcome.said["missing"]:
-            if module and library_of(name) not in skipped:
-                self.add("would_load", would_load=name, note="not on the search path", **row)
-        return found
+        for path in (path for path in traced.said["found"] if library_of(path) not in skipped):
+            if library_of(path) == "cudnn":
+                outcome = self.runner.probe(probe_cudnn, path)
+                outcome.trace.steps.update(traced.trace.steps)
+                if self.process(modules, outcome, "would_load"):
+                    continue
+            row = {"via": traced.trace.reason(path, ""), "process": process_name(modules)}
+            self.library("would_load", path, **row, used_by=main and MODULES[main][0])
+        self.not_found((name for name in traced.said["missing"] if main and library_of(name) not in skipped), main)
+
+    def not_found(self, names: Iterable[str], module: str) -> None:
+        for name in names:
+            row = {"process": module, "used_by": MODULES[module][0], "note": "not on the search path"}
+            self.add("would_load", would_load=name, **row)
+
+
+def process_name(modules: Sequence[str]) -> str:
+    return ", then ".join(modules) or "a plain program"
+
+
+def linker_of(modules: Sequence[str]) -> str:
+    """With the frontend beside it, the framework is the one that links to libraries."""
+    return next((name for name in modules if name != "cudnn"), "cudnn") if modules else ""
 
 
 def torch_build(folder: str) -> Row:
@@ -1148,7 +1172,7 @@ def is_module(path: str) -> bool:
 def finish_shortcut(findings: Findings, outcome: Outcome) -> bool:
     """Let the loader trace the rest of torch's import. False if anything is amiss, which calls for the real thing."""
     said, libraries = outcome.said, findings.libraries
-    if outcome.failure or outcome.lines or outcome.trace.refused() or not said.get("core") or said.get("refusals"):
+    if outcome.failure or outcome.lines or outcome.trace.unlinked() or not said.get("core") or said.get("refusals"):
         return False
     traced = dry_run(findings.runner, said["core"], [*said["mapped"], *said["wanted"]])
     found = traced.said["found"]
@@ -1167,7 +1191,7 @@ def finish_shortcut(findings: Findings, outcome: Outcome) -> bool:
         findings.driver_failed or not said.get("built_for") or said["gpu"] != findings.has_gpu
     ):
         return False
-    outcome.trace.picked = {**traced.trace.picked, **outcome.trace.picked}
+    outcome.trace.steps = {**traced.trace.steps, **outcome.trace.steps}
     said.update(torch={"file": said["file"], "version": build["version"]}, importing="", mapped=paths)
     return True
 
@@ -1220,60 +1244,50 @@ def record_framework(findings: Findings, name: str, outcome: Outcome) -> list[st
     loaded = findings.process([name], outcome)
     caller, names = late_libraries(name, dirname(path), build)
     if path and isfile(caller):
-        findings.would_load(caller, names, name, name, loaded)
+        findings.would_load(caller, names, [name], loaded)
     if name == "cudnn" and (order := frontend_search_order(path)):
         findings.add("notes", note=f"cudnn-frontend looks for cuDNN in: {order}.")
     return loaded
 
 
 def record_frameworks(findings: Findings, probes: dict[str, Future[Outcome]], shortcut: bool) -> None:
-    runner, outcomes = findings.runner, {}
+    runner, cudnn = findings.runner, {}
     if shortcut and finish_shortcut(findings, probes["torch"].result()):
         findings.add("notes", note="Nothing was amiss, so torch's import was traced by the loader; --full runs it all.")
-    elif "torch" in probes:
-        if shortcut:
-            probes["torch"] = runner.start(probe_imports, ["torch"])
-        shortcut = False
+    elif shortcut:
+        probes["torch"], shortcut = runner.start(probe_imports, ["torch"]), False
     extensions = [name for name, (_, pattern) in EXTENSIONS.items() if findings.packages.named(pattern)]
-    later = runner.start(probe_extensions, extensions) if extensions and not shortcut else None
-    cudnn = {}
+    extended = runner.start(probe_extensions, extensions) if extensions and "torch" in probes and not shortcut else None
     for name, probe in probes.items():
         progress(f"Importing {name} ...")
-        outcomes[name] = probe.result()
-        loaded = record_framework(findings, name, outcomes[name])
+        loaded = record_framework(findings, name, probe.result())
         cudnn[name] = [identity(path) for path in loaded if library_of(path) == "cudnn"][:1]
-    # With two copies about, the order of imports decides who gets which.
-    rivals = [name for name, copy in cudnn.items() if copy and cudnn.get("cudnn") and copy != cudnn["cudnn"]]
-    orders = [order for name in rivals[:1] for order in ([name, "cudnn"], ["cudnn", name])]
-    for order, probe in [(order, runner.start(probe_imports, order)) for order in orders]:
-        progress(f"Importing {', then '.join(order)} ...")
+    for rival in [name for name, copy in cudnn.items() if copy and cudnn.get("cudnn", []) not in ([], copy)][:1]:
+        record_both_orders(findings, rival)
+    if extended and "version" in extended.result().said.get("torch", {}):
+        for name in extensions:
+            findings.module(name, extended.result())
+        findings.errors("torch's extensions", extended.result(), reported=True)
+
+
+def record_both_orders(findings: Findings, framework: str) -> None:
+    """The framework and the frontend each pick another cuDNN, so the order of imports decides who gets which."""
+    progress(f"Importing {framework} and cudnn in both orders ...")
+    orders = ([framework, "cudnn"], ["cudnn", framework])
+    for order, probe in [(order, findings.runner.start(probe_imports, order)) for order in orders]:
         findings.process(order, outcome := probe.result())
         for error in filter(None, (outcome.said.get(name, {}).get("error") for name in order)):
-            findings.add("errors", error=error, process=", then ".join(order))
-    if later and not any(row["error"] for row in findings.rows["imports"] if row["import"] == "torch"):
-        for name in extensions:
-            findings.module(name, later.result())
-        findings.errors("torch's extensions", later.result(), reported=True)
+            findings.add("errors", error=error, process=process_name(order))
 
 
 def record_plain_program(findings: Findings) -> None:
     """What a C++ program without an RPATH would get."""
-    names = {search(r"^(lib\w+\.so\.\d+(?:\.\d$)?)", basename(path)) for path in findings.libraries.searched}
-    names = {name for name in names if name and not library_of(name).startswith("cudnn_")}
-    found = dry_run(findings.runner, "/bin/sh", sorted(names)) if LINUX and names else Outcome()
-    parts: list[str] = []
-    for path in found.said.get("found", ()):
-        if library_of(path) == "cudnn":
-            outcome = findings.runner.probe(probe_cudnn, path)
-            outcome.trace.picked.update(found.trace.picked)
-            parts += findings.process([], outcome, "would_load")
-    for path in found.said.get("found", ()):
-        if library_of(path) not in ("", "libcuda") and identity(path) not in map(identity, parts):
-            findings.library("would_load", path, via=found.trace.reason(path, ""), process="a plain program")
+    paths = [path for path in findings.libraries.searched if not library_of(path).startswith(("cudnn_", "libcuda"))]
     if WINDOWS:  # The first on PATH wins, unless the program has its own beside it.
-        for path in {basename(path).lower(): path for path in reversed(findings.libraries.searched)}.values():
-            if library_of(path) != "libcuda":
-                findings.library("would_load", path, via="PATH", process="a plain program")
+        for path in {basename(path).lower(): path for path in reversed(paths)}.values():
+            findings.library("would_load", path, via="PATH", process=process_name([]))
+    elif sonames := {search(r"^(lib\w+\.so\.(?:11\.[02]$|10\.\d$|\d+))", basename(path)) for path in paths} - {""}:
+        findings.would_load("/bin/sh", sorted(sonames), [], [])
 
 
 def run_program(command: Sequence[str], scratch: str) -> tuple[Outcome, list[Trace]]:
@@ -1299,7 +1313,7 @@ def run_program(command: Sequence[str], scratch: str) -> tuple[Outcome, list[Tra
     reader.join(1)
     traces = [outcome.trace]
     for path in sorted(glob.glob(glob.escape(log) + ".*") if scratch else (), key=lambda path: (len(path), path)):
-        with contextlib.suppress(OSError), open(path, encoding="utf-8", errors="surrogateescape") as file:
+        with contextlib.suppress(OSError), open(path, encoding=FILE_NAMES, errors="surrogateescape") as file:
             traces.append(Trace())
             for line in file:
                 traces[-1].feed(line.rstrip("\n"))
@@ -1325,7 +1339,7 @@ def watch_modules(child: Any) -> list[str]:
 
 
 def record_program(findings: Findings, command: Sequence[str], outcome: Outcome, traces: list[Trace]) -> None:
-    loads = [(trace, [*trace.started, *trace.refused()]) for trace in traces]
+    loads = [(trace, [*trace.started, *trace.unlinked()]) for trace in traces]
     seen: list[set[object]] = []
     for trace, paths in sorted(loads, key=lambda load: -len(load[1])):
         files = set(map(identity, paths))
@@ -1334,7 +1348,7 @@ def record_program(findings: Findings, command: Sequence[str], outcome: Outcome,
             process = "run" if len(seen) == 1 else f"run, process {len(seen)}"
             for path in paths:
                 findings.library("loaded", path, via=trace.reason(path, "the program"), process=process)
-            for error in list(trace.refused().values())[:2]:
+            for error in trace.refusals():
                 findings.add("errors", error=error, process=process)
     # Arguments can hold anything, so only the program's name is given.
     name = basename(search(r"^([^\s=]+)$", command[0])) or "the program"
@@ -1364,8 +1378,9 @@ def system_rows() -> Iterator[Row]:
         detail = platform.platform()
     yield {"system": "os", "detail": detail}
     yield {"system": "python", "version": platform.python_version(), "detail": sys.executable}
-    with contextlib.suppress(AttributeError, ValueError, OSError):
-        yield {"system": "glibc", "version": str(os.confstr("CS_GNU_LIBC_VERSION")).split()[-1]}
+    if sys.platform == "linux":
+        with contextlib.suppress(ValueError, OSError):
+            yield {"system": "glibc", "version": (os.confstr("CS_GNU_LIBC_VERSION") or "").partition(" ")[2]}
     signs = {
         "WSL": "microsoft" in detail.lower() and LINUX,
         "Docker": exists("/.dockerenv"),
@@ -1480,7 +1495,7 @@ SECRETS = (
     (r"(://[^\s?]+\?)[^\s'\"]+", r"\1***"),
     (r"(?i)\b(bearer|basic) +[\w.~+/=-]{8,}", r"\1 ***"),
     (
-        rf"""(?i)((?:{SECRET_NAME}|\bkey)\w{{0,20}}(?<!error)['"]? ?(?:=|:(?!:)) ?)(?:"[^"]*"|'[^']*'|[^\s,;:]+)""",
+        rf"""(?i)((?:{SECRET_NAME}|\bkey)\w{{0,20}}(?<!error)['"]? ?(?:=|:(?![:/~])) ?)(?:"[^"]*"|'[^']*'|[^\s,;:]+)""",
         r"\1***",
     ),
     (rf"""(?i)(--[\w-]{{0,30}}(?:{SECRET_NAME}|key)\w{{0,20}}['",]* +)\S+""", r"\1***"),
@@ -1602,9 +1617,10 @@ def publishable(rows: dict[str, list[Row]], mask: Callable[[str], str]) -> dict[
     """The rows without what is private, unprintable or too long. Only a variable keeps an empty value."""
 
     def clean(key: str, text: str) -> str:
-        text = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text.encode("utf-8", "replace").decode())
+        text = re.sub(r"\x1b\[[\d;]*[A-Za-z]|[\ud800-\udc7f\udd00-\udfff]", "", text)
+        text = text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
         text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text).replace("``", "''").strip()
-        text = mask(text[:8000]) if key in FREE_TEXT or key == "note" and text.startswith("--run") else text
+        text = mask(text[:8000]) if key in FREE_TEXT or text.startswith("--run") else text
         return text if len(text) <= 700 or key != "error" else text[:700] + " ..."
 
     result = {
@@ -1647,18 +1663,21 @@ def collect(
     with step("the frameworks"):
         probes, shortcut = start_frameworks(findings, full)
     with step("the system"):
-        findings.rows["variables"] = [
-            {"variable": name, "value": os.environ[name]} for name in VARIABLES if name in os.environ
-        ]
+        names = filter(os.environ.__contains__, VARIABLES)
+        findings.rows["variables"] = [{"variable": name, "value": os.environ[name]} for name in names]
         findings.rows["system"] += system_rows()
         compilers, findings.rows["toolkits"] = tools.result()
         findings.rows["system"] += compilers
+    with step("the libraries"):
+        for path in list(findings.libraries.files.values()):  # A head start, while the probes run.
+            findings.libraries.describe(path)
     with step("the packages"):
         findings.rows.update(package_rows(packages))
     with step("the driver"):
         record_driver(findings, driver.result())
     with step("the program"):
-        program and record_program(findings, command, *program)
+        if program:
+            record_program(findings, command, *program)
     with step("the frameworks"):
         record_frameworks(findings, probes, shortcut)
         findings.rows["builds"] += companion_builds(packages)
@@ -1667,16 +1686,16 @@ def collect(
             record_plain_program(findings)
         progress("Reading the versions of libraries ...")
         findings.finish()
-    if not LINUX or not any(row["system"] == "glibc" for row in findings.rows["system"]):
-        limit = (
-            "macOS has no CUDA." if sys.platform == "darwin" else "This system's loader does not say why a file won."
-        )
-        findings.add("notes", note=limit)
+    if sys.platform == "darwin":
+        findings.add("notes", note="macOS has no CUDA, so no libraries were looked for.")
+    elif not any(row["system"] == "glibc" for row in findings.rows["system"]):
+        findings.add("notes", note="This system's loader keeps no log, so why a file won is not always known.")
     return findings.rows
 
 
 def main() -> None:
     import argparse
+    import shutil
     import tempfile
     from concurrent.futures import ThreadPoolExecutor
 
@@ -1684,9 +1703,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print JSON instead of Markdown")
     parser.add_argument("--full", action="store_true", help="really import torch, even if nothing looks amiss")
     parser.add_argument("--timeout", type=float, default=40, metavar="SECONDS", help="for each import (default: 40)")
-    parser.add_argument(
-        "--run", nargs=argparse.REMAINDER, help="run this command, and add what it loads and its errors"
-    )
+    parser.add_argument("--run", nargs="...", help="run the rest of the line; add what it loads, and its errors")
     cut = sys.argv.index("--run") if "--run" in sys.argv else len(sys.argv)
     options, command = parser.parse_args(sys.argv[1:cut]), sys.argv[cut + 1 :]
     command = command[1:] if command[:1] == ["--"] else command
@@ -1698,11 +1715,10 @@ def main() -> None:
         scratch = ""
         with contextlib.suppress(OSError):  # Everything may be read-only.
             scratch = tempfile.mkdtemp(prefix="envtriage-")
-            stack.callback(__import__("shutil").rmtree, scratch, ignore_errors=True)
+            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
         program = run_program(command, scratch) if command else None
         runner = Runner(stack.enter_context(ThreadPoolExecutor(12)), options.timeout, scratch)
-        stack.callback(lambda: [runner.kill(child) for child in list(runner.running)])
-        stack.callback(setattr, runner, "deadline", 0)
+        stack.callback(runner.stop)
         rows = publishable(collect(runner, options.full, command, program), masker(command))
     progress("")
     sys.stdout.buffer.write((as_json(rows) if options.json else markdown(rows)).encode())

@@ -62,7 +62,7 @@ def _read_json(found: JsonObject, page: Page) -> _Paste:
 
 def _read_markdown(page: Page, first: int, paste: _Paste) -> int:
     """Fill `paste`, and return the index of the report's last line."""
-    last, keys = first, list[str]()
+    last, keys = first, [""]
     for index in range(first, len(page.lines)):
         line = page.lines[index]
         if end := _END.search(line):
@@ -74,11 +74,11 @@ def _read_markdown(page: Page, first: int, paste: _Paste) -> int:
             continue
         cells = [cell.strip() for cell in _BORDER.split(line)[1:]]
         if _heads_a_table(page, index):
-            keys = [cell.lower().replace(" ", "_") for cell in cells[:-1]]
-        elif keys and keys[0] in _SECTION_BY_TITLE:
+            keys = [cell.lower().replace(" ", "_") for cell in cells[:-1]] or [cells[0]]
+        elif keys[0] in _SECTION_BY_TITLE and len(cells) == len(keys) + 1 and not cells[-1]:
+            paste.entries += _entries(dict(zip(keys, cells, strict=False)), keys[0], index + 1)
+        if keys[0] in _SECTION_BY_TITLE:
             last = index
-            if len(cells) == len(keys) + 1 and not cells[-1]:
-                paste.entries += _entries(dict(zip(keys, cells, strict=False)), keys[0], index + 1)
     return last
 
 

@@ -1,0 +1,137 @@
+"""What is imported, what is installed, and what it requires."""
+
+import json
+import runpy
+import sys
+
+import pytest
+from packaging.markers import Marker
+from packaging.specifiers import SpecifierSet
+
+from envtriage_parsers.model import NO_PACKAGE, State
+from tests.collector.miniature import COLLECTOR
+
+
+@pytest.fixture(scope="module")
+def script():
+    path = list(sys.path)
+    yield runpy.run_path(str(COLLECTOR))
+    sys.path[:] = path
+
+
+def test_pins_come_through_the_meta_package_and_obey_markers(machine):
+    facts = machine.collect().report.facts
+    assert {fact.component: fact.version for fact in facts if fact.role == "required" and fact.owner == "torch"} == {
+        "cuda-toolkit": "==13.0.3",
+        "nvidia-cuda-runtime": "==13.0.96.*",
+        "nvidia-cublas": "==13.1.1.3.*",
+        "nvidia-nvjitlink": "==13.5.79.*",
+        "nvidia-cusparse": "==12.6.3.3.*",
+        "nvidia-cudnn-cu13": "==9.24.0.43",
+    }
+
+
+@pytest.mark.parametrize(
+    "marker",
+    [
+        "python_version < '3.15' and platform_system == \"Linux\"",
+        "python_version >= '3.9' and python_full_version != '3.9.0'",
+        "(sys_platform == 'win32' or sys_platform == 'linux') and extra == 'cublas'",
+        "sys_platform == 'win32' and os_name == 'nt' or sys_platform == 'linux' and extra == 'cublas'",
+        "extra == 'cublaslt'",
+        "'lin' in sys_platform",
+        "platform_machine not in 'x86_64 aarch64'",
+        "'3.7' > python_version or ((os_name != 'posix'))",
+    ],
+)
+@pytest.mark.parametrize("extra", ["", "cublas"])
+def test_markers_agree_with_packaging(script, marker, extra):
+    assert script["marker_holds"](marker, extra) == Marker(marker).evaluate({"extra": extra})
+
+
+@pytest.mark.parametrize(
+    "specifier", ["", "==13.0.3", "==13.0.*", "~=13.0.1", "~=13.0", "<14,>=13.0.3", "!=13.0.3", ">13", "<=13.0.3"]
+)
+def test_specifiers_agree_with_packaging(script, specifier):
+    for version in ("12.9", "13", "13.0.3", "13.0.3.0", "13.0.3+cu130", "13.0.10", "13.1", "14.0"):
+        assert script["satisfies"](version, specifier) == SpecifierSet(specifier).contains(version), version
+
+
+def test_a_file_in_the_working_folder_shadows_the_wheel(machine):
+    machine.write("project", {"torch.py": "import torch\ntorch.zeros(1)\n"})
+    result = machine.collect()
+    torch = result.one("torch", "loaded")
+    assert (torch.path, torch.package, torch.via, torch.state) == (
+        "~/project/torch.py",
+        NO_PACKAGE,
+        "working folder",
+        State.FAILED,
+    )
+    assert "has no attribute 'zeros'" in torch.detail
+    assert result.one("torch", "installed").version == "2.14.1"
+
+
+def test_a_script_named_after_an_absent_framework_is_not_run(bare):
+    bare.write("project", {"paddle.py": "open('ran', 'w')"})
+    assert bare.collect().all("paddlepaddle", "loaded") == []
+    assert not (bare.project / "ran").exists()
+
+
+def test_a_checkout_on_the_python_path_shadows_the_wheel(machine):
+    machine.variables["PYTHONPATH"] = machine.write("checkout", {"cudnn/__init__.py": "__version__ = '1.18.0'"})
+    frontend = machine.collect().one("nvidia-cudnn-frontend", "loaded")
+    assert (frontend.version, frontend.package, frontend.via) == ("1.18.0", NO_PACKAGE, "PYTHONPATH")
+
+
+def test_an_editable_install_owns_its_checkout(bare):
+    source = bare.write(
+        "my source", {"jax/__init__.py": "__version__ = '0.9.0.dev1'", "jax.egg-info/PKG-INFO": "Version: 0.8.0"}
+    )
+    info = bare.install("jax", "0.9.0.dev1", {"jax.pth": str(source)})
+    bare.write(info, {"direct_url.json": json.dumps({"url": source.as_uri(), "dir_info": {"editable": True}})})
+    result = bare.collect()
+    assert result.one("jax", "loaded", package="jax").via == "editable"
+    assert result.one("jax", "installed").version == "0.9.0.dev1"
+
+
+def test_each_metadata_folder_is_listed(machine):
+    machine.install("torch", "2.9.1")
+    assert {fact.version for fact in machine.collect().all("torch", "installed")} == {"2.9.1", "2.14.1"}
+
+
+def test_the_distribution_that_overwrote_another_is_the_one_loaded(bare):
+    source = "__version__ = '1.32.0'\ndef get_available_providers(): return [{!r}]"
+    bare.install("onnxruntime-gpu", "1.32.0", {"onnxruntime/__init__.py": source.format("CUDAExecutionProvider")})
+    bare.install("onnxruntime", "1.32.0", {"onnxruntime/__init__.py": source.format("CPUExecutionProvider")})
+    result = bare.collect()
+    assert result.one("onnxruntime", "loaded").package == "onnxruntime"
+    assert result.one("cuda", "built-with", owner="onnxruntime").state is State.ABSENT
+
+
+@pytest.mark.parametrize("requires", [["torch==2.9.1"], []], ids=["broken pin", "no pin"])
+def test_a_doubtful_companion_is_really_imported(machine, requires):
+    files = {
+        "__init__.py": "raise RuntimeError('operator torchvision::nms does not exist')",
+        "version.py": "__version__ = '0.24.1+cu130'",
+    }
+    machine.install("torchvision", "0.24.1", files, requires, folder="torchvision")
+    result = machine.collect()
+    assert result.one("torchvision", "loaded").detail == "RuntimeError: operator torchvision::nms does not exist"
+    assert result.one("cuda", "built-with", owner="torchvision").version == "13.0"
+
+
+def test_an_edited_torch_is_really_imported(machine):
+    with (machine.site / "torch/__init__.py").open("a") as file:
+        file.write("import half_deleted\n")
+    assert machine.collect().one("torch", "loaded").detail == "ModuleNotFoundError: No module named 'half_deleted'"
+
+
+def test_a_rocm_build_says_so(bare):
+    files = {
+        "__init__.py": "from .version import __version__",
+        "version.py": "__version__ = '2.9.1+rocm6.4'\ncuda = None\nhip = '6.4.43484-1'",
+    }
+    bare.install("torch", "2.9.1+rocm6.4", files, folder="torch")
+    result = bare.collect()
+    assert result.one("rocm", "built-with").version == "6.4.43484-1"
+    assert result.one("cuda", "built-with", owner="torch").state is State.ABSENT

@@ -1,0 +1,47 @@
+"""--run: the reporter's own program."""
+
+import pytest
+
+from tests.collector.miniature import COLLECTOR, Result
+
+
+def test_it_reports_what_the_program_loaded_and_its_last_error(machine, workshop):
+    machine.put_on_path(workshop.cudnn(13))
+    machine.write("project", {"train.py": "import cudnn, torch\nprint('epoch 1')\ntorch.backends.cudnn.version()"})
+    done = machine.run(COLLECTOR, "--run", "python", "train.py", "--json")
+    result = Result(done.stdout.decode())
+    graph = result.one("cudnn_graph", "loaded", process="run")
+    assert (done.returncode, graph.version, graph.via) == (0, "9.13.0", "LD_LIBRARY_PATH")
+    assert "but found runtime version (9, 13, 0). | run |" in result.text
+    assert "--run: python exited with status 1" in result.text
+    assert b"epoch 1" in done.stderr
+    assert "epoch 1" not in result.text
+
+
+def test_processes_of_the_program_are_kept_apart(bare, workshop):
+    for minor in (13, 24):
+        bare.write(str(minor), workshop.cudnn(minor))
+    load = "python -c 'import ctypes, os; ctypes.CDLL(\"../{}/libcudnn.so.9\"); os.abort()' 2>/dev/null"
+    result = bare.collect("--run", "--", "sh", "-c", "; ".join(load.format(minor) for minor in (13, 13, 24)))
+    assert [(fact.process, fact.version) for fact in result.all("cudnn", "loaded")] == [
+        ("run", "9.13.0"),
+        ("run, process 2", "9.24.0"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [
+        (["no-such-program"], "could not start: No such file or directory"),
+        (["sh", "-c", "kill -SEGV $$"], "crashed: SIGSEGV"),
+        (["sh", "-c", "sleep 1; kill -INT $PPID; exec sleep 600"], "was interrupted"),
+    ],
+)
+def test_any_ending_gives_a_report(bare, command, ending):
+    assert f"--run: {command[0]} {ending}" in bare.collect("--run", *command).text
+
+
+def test_a_missing_command_is_a_usage_error(bare):
+    done = bare.run(COLLECTOR, "--run")
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert b"write the command after --run" in done.stderr
