@@ -2,7 +2,7 @@ name: envtriage
 on:
   issues:
     types: [opened, edited, reopened]
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] runs no pull request's code
     types: [created, edited]
 permissions: {}
 jobs:
@@ -18,4 +18,4 @@ jobs:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] actionlint rejects the newer form

@@ -120,6 +120,8 @@ class FakeGitHub:
 
     def answer(self, method, target, headers, body):
         parts = urlsplit(target)
+        if not parts.path.startswith(self._prefix):
+            self.violations.append(f"outside the API: {target}")
         path = parts.path.removeprefix(self._prefix)
         request = Request(method, path, dict(parse_qsl(parts.query)), headers, body, self.api_url)
         self.before_request(request)

@@ -86,13 +86,12 @@ def read_thread(client: Client, repository: str, issue: Issue, login: Callable[[
     unanswered = []
     for recheck in filter(None, map(read_recheck, comments)):
         comment = recheck.comment
+        # One that the marker covers costs no request.
         if comment.id <= answered_up_to and comment.acknowledged:
             newest = recheck if comment.id == answered_up_to else newest
         elif may_recheck(comment.author):
             newest = recheck
-            # The reaction is the lasting record: a person may delete the comment that holds the marker.
-            reactions = client.pages(f"/repos/{repository}/issues/comments/{comment.id}/reactions", content=REACTION)
-            if not (comment.acknowledged and any(_login(reaction.get("user")) == login() for reaction in reactions)):
+            if not _has_our_reaction(client, repository, comment, login):
                 unanswered.append(comment)
     return Thread(issue, comments, ours, newest, tuple(unanswered))
 
@@ -118,6 +117,15 @@ def _may_recheck(client: Client, repository: str, user: str) -> bool:
         return False
     # `permission` says "read" for the triage role, and `role_name` may be a custom one.
     return data.get("permission") in ("admin", "write") or data.get("role_name") in ("triage", "maintain")
+
+
+def _has_our_reaction(client: Client, repository: str, comment: Comment, login: Callable[[], str]) -> bool:
+    """The lasting record of an answer: a person may delete the comment that holds the marker."""
+    try:
+        reactions = client.pages(f"/repos/{repository}/issues/comments/{comment.id}/reactions", content=REACTION)
+        return any(_login(reaction.get("user")) == login() for reaction in reactions)
+    except NotFound:
+        return comment.acknowledged
 
 
 def _comment(data: Any) -> Comment:

@@ -2,7 +2,7 @@ name: envtriage
 on:
   issues:
     types: [opened, edited, reopened]
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] runs no pull request's code
     types: [created, edited]
 permissions: {}
 jobs:

@@ -75,7 +75,9 @@ def reading_problems(verdict: "Verdict") -> list[str]:
     """Only the newest text with a report counts, so that a second, whole paste clears the remark."""
     newest = next((reading.reports for reading in reversed(verdict.readings) if reading.reports), ())
     problems = dict.fromkeys(report.problem for report in newest if report.problem)
-    return [f"The report could not be read in full: {problem}." for problem in problems]
+    return [
+        f"The report could not be read in full: {problem}. A fault may be hidden in the rest." for problem in problems
+    ]
 
 
 def _collector(verdict: "Verdict") -> Fix:

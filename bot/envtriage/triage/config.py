@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Hashable
+from contextlib import suppress
 from datetime import date
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 import yaml
@@ -37,11 +39,10 @@ class ConfigError(ValueError):
 
 
 def _version_range(text: str) -> str:
-    try:
-        SpecifierSet(text)
-    except InvalidSpecifier:
-        raise ValueError('write a version range such as ">=2.4,<2.6" or "==12.*"') from None
-    return text
+    with suppress(InvalidSpecifier):
+        if SpecifierSet(text):
+            return text
+    raise ValueError('write a version range such as ">=2.4,<2.6" or "==12.*"')
 
 
 def _text(longest: int, pattern: str | None = None) -> StringConstraints:
@@ -61,12 +62,12 @@ class _Section(BaseModel):
 class LabelNames(_Section):
     """The names of the labels."""
 
-    mismatch: LabelName = Field("env: mismatch", description="Set on every issue with a suspected cause.")
+    mismatch: LabelName = Field(default="env: mismatch", description="Set on every issue with a suspected cause.")
     cause: LabelName | None = Field(
-        "env: {cause}", description="Names the lead cause, whose id replaces {cause}. null switches it off."
+        default="env: {cause}", description="Names the lead cause, whose id replaces {cause}. null switches it off."
     )
-    needs_report: LabelName = Field("env: needs report", description="Set while a report is asked for.")
-    skip: LabelName = Field("env: skip", description="A person sets it to opt an issue out.")
+    needs_report: LabelName = Field(default="env: needs report", description="Set while a report is asked for.")
+    skip: LabelName = Field(default="env: skip", description="A person sets it to opt an issue out.")
 
     def of_cause(self, cause: str) -> str | None:
         return self.cause and self.cause.replace("{cause}", cause)
@@ -80,8 +81,8 @@ class ProjectRule(_Section):
         min_length=1, max_length=8, description="A range for each component: a package, cuda, cudnn, driver or python."
     )
     message: Annotated[str, _text(600)] = Field(description="What the reporter should know or do. Plain text.")
-    link: Address | None = Field(None, description="Where to read more.")
-    label: LabelName | None = Field(None, description="Set in place of the label that names the cause.")
+    link: Address | None = Field(default=None, description="Where to read more.")
+    label: LabelName | None = Field(default=None, description="Set in place of the label that names the cause.")
 
 
 class Supported(ProjectRule):
@@ -92,34 +93,40 @@ class KnownBad(ProjectRule):
     """Speaks when every component is inside its range, and `gpu` and `error` match too."""
 
     gpu: Generation | Annotated[str, StringConstraints(pattern=r"^sm_[0-9]{2,3}$")] | None = Field(
-        None, description="A GPU generation, or an architecture such as sm_120."
+        default=None, description="A GPU generation, or an architecture such as sm_120."
     )
-    error: Annotated[str, _text(300)] | None = Field(None, description="Literal text that the issue must hold.")
+    error: Annotated[str, _text(300)] | None = Field(default=None, description="Literal text that the issue must hold.")
 
 
 class Config(_Section):
     """envtriage's settings. Every key is optional."""
 
-    model_config = ConfigDict(title="envtriage settings")
+    model_config = ConfigDict(
+        title="envtriage settings", json_schema_extra={"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    )
 
-    mode: Mode = Field("comment", description="What is written: a comment and labels, labels alone, or nothing.")
+    mode: Mode = Field(
+        default="comment", description="What is written: a comment and labels, labels alone, or nothing."
+    )
     labels: LabelNames = Field(default_factory=LabelNames)
     disabled_causes: tuple[Annotated[str, Field(json_schema_extra={"enum": list(CAUSES)})], ...] = Field(
-        (), description="Built-in causes that are never reported."
+        default=(), description="Built-in causes that are never reported."
     )
     min_confidence: Literal["likely", "confirmed"] = Field(
-        "likely", description="The least confidence at which a built-in cause gets labels and a comment."
+        default="likely", description="The least confidence at which a built-in cause gets labels and a comment."
     )
     ask_for_report: Literal["never", "gpu-failure", "always"] = Field(
-        "gpu-failure", description="When to ask for a report that is missing."
+        default="gpu-failure", description="When to ask for a report that is missing."
     )
     collector_command: Annotated[str, _text(1000)] | None = Field(
-        None, description="The command that reporters are asked to run, in place of envtriage's collector."
+        default=None, description="The command that reporters are asked to run, in place of envtriage's collector."
     )
-    start_date: date | None = Field(None, description="Issues opened before this day (UTC) are left alone.")
-    routing_labels: tuple[Routing, ...] = Field((), description="Facts of the reporter's machine to set as labels.")
-    known_bad: tuple[KnownBad, ...] = Field((), description="Combinations of versions that are known to fail.")
-    supported: tuple[Supported, ...] = Field((), description="The versions that the project supports.")
+    start_date: date | None = Field(default=None, description="Issues opened before this day (UTC) are left alone.")
+    routing_labels: tuple[Routing, ...] = Field(
+        default=(), description="Facts of the reporter's machine to set as labels."
+    )
+    known_bad: tuple[KnownBad, ...] = Field(default=(), description="Combinations of versions that are known to fail.")
+    supported: tuple[Supported, ...] = Field(default=(), description="The versions that the project supports.")
 
     @property
     def rules(self) -> tuple[ProjectRule, ...]:
@@ -175,7 +182,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def load_config(text: str) -> Config:
@@ -193,12 +200,21 @@ def load_config(text: str) -> Config:
         raise ConfigError("the file must hold `key: value` lines")
     try:
         # A key with nothing after it, as when its entries are commented out, keeps its default.
-        return Config.model_validate({k: v for k, v in (data or {}).items() if v is not None or k not in _KEYS})
+        return Config.model_validate({k: v for k, v in (data or {}).items() if v is not None or k not in _KEYS[None]})
     except ValidationError as error:
         raise ConfigError("; ".join(dict.fromkeys(map(_describe, error.errors()[:5])))) from None
 
 
-_KEYS = [field.alias or name for model in (Config, LabelNames, KnownBad) for name, field in model.model_fields.items()]
+def _keys_of(model: type[BaseModel]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+_KEYS: dict[object, list[str]] = {
+    None: _keys_of(Config),
+    "labels": _keys_of(LabelNames),
+    "known-bad": _keys_of(KnownBad),
+    "supported": _keys_of(Supported),
+}
 _PLAINER = {
     "tuple_type": "must be a list",
     "model_type": "must hold `key: value` lines",
@@ -213,7 +229,7 @@ def _describe(error: ErrorDetails) -> str:
     path = error["loc"]
     message = _PLAINER.get(error["type"]) or error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if error["type"] == "extra_forbidden":
-        message = f"unknown key{_suggestion(str(path[-1]), [key for key in _KEYS if key != path[-1]])}"
+        message = f"unknown key{_suggestion(str(path[-1]), _KEYS[path[0] if path[1:] else None])}"
     elif path[2:3] == ("gpu",):
         path, message = path[:3], "write a generation such as blackwell, or an architecture such as sm_120"
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path).lstrip(".")
@@ -228,6 +244,4 @@ def _describe_syntax(error: yaml.MarkedYAMLError, text: str) -> str:
 
 
 def _suggestion(word: str, known: list[str]) -> str:
-    from difflib import get_close_matches
-
     return "".join(f" (did you mean {match}?)" for match in get_close_matches(word[:60], known, n=1))

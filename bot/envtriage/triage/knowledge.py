@@ -7,14 +7,14 @@ from packaging.version import Version
 
 from envtriage.diagnosis import Machine
 from envtriage.diagnosis.findings import Confidence, Evidence, Finding, Fix, quote
-from envtriage.triage.config import Config, KnownBad, Supported
+from envtriage.triage.config import Config, KnownBad, ProjectRule
 from envtriage_parsers import Reading
 
 _NAMES = {"cuda": "CUDA", "cudnn": "cuDNN", "python": "Python"}
 
 
 def project_findings(config: Config, machines: Sequence[Machine], readings: Sequence[Reading]) -> Iterator[Finding]:
-    for rule in (*config.known_bad, *config.supported):
+    for rule in config.rules:
         for machine in machines:
             finding = _known_bad(rule, machine, readings) if isinstance(rule, KnownBad) else _unsupported(rule, machine)
             if finding:
@@ -42,7 +42,7 @@ def _known_bad(rule: KnownBad, machine: Machine, readings: Sequence[Reading]) ->
     return Finding(rule.id, confidence, summary, tuple(dict.fromkeys(evidence)), Fix(rule.message))
 
 
-def _unsupported(rule: Supported, machine: Machine) -> Finding | None:
+def _unsupported(rule: ProjectRule, machine: Machine) -> Finding | None:
     outside = [name for name, wanted in rule.versions.items() if _within(machine.version_of(name), wanted) is False]
     if not outside:
         return None

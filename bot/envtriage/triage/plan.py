@@ -106,9 +106,8 @@ def _plan_comment(thread: Thread, verdict: Verdict, commented: bool, remarks: Se
     # A request beside another comment is one whose deletion was interrupted.
     (current, marker), *spare = sorted(thread.ours, key=lambda own: (own[1].kind is Kind.REQUEST, own[0].id))
     deletions = [DeleteComment(comment.id) for comment, _ in spare]
-    kind = verdict.kind or (Kind.RESOLVED if marker.kind in (Kind.DIAGNOSIS, Kind.RESOLVED) else Kind.CLEAN)
-    if kind is Kind.RESOLVED and thread.recheck and thread.recheck.comment.id != marker.recheck and remarks:
-        kind = Kind.CLEAN
+    resolved = marker.kind in (Kind.DIAGNOSIS, Kind.RESOLVED) and not thread.unanswered
+    kind = verdict.kind or (Kind.RESOLVED if resolved else Kind.CLEAN)
     body = render_comment(verdict, kind, thread.recheck, remarks)
     if marker.kind is Kind.REQUEST and kind is Kind.DIAGNOSIS:
         # An edit notifies nobody, and the reporter is waiting for this answer.
@@ -122,23 +121,26 @@ def _plan_labels(thread: Thread, events: Sequence[LabelEvent], verdict: Verdict,
     last = {event.name.lower(): event for event in events}
     rechecked_at = max((comment.updated_at for comment in thread.unanswered), default=None)
 
-    def ours_to_change(key: str, unless_known: bool) -> bool:
-        event = last.get(key)
-        if event and event.by_us:
-            return True
-        # A /recheck that is found late does not undo what a person did after it.
-        if rechecked_at and known[key].states_verdict:
-            return not event or event.at <= rechecked_at
-        return unless_known and not event
-
     present = {name.lower(): name for name in thread.issue.labels if name.lower() in known}
     wanted = [name.lower() for name in verdict.labels]
+
+    def decided_by_a_person(key: str) -> bool:
+        event = last.get(key)
+        # Events can lag. Where the last one does not explain the label's state, somebody has changed it since.
+        if event and event.by_us and event.added == (key in present):
+            return False
+        # A /recheck that is found late does not undo what a person did after it.
+        if rechecked_at and known[key].states_verdict:
+            return bool(event and event.at > rechecked_at)
+        return bool(event) or key in present
+
     missing = [key for key in wanted if key not in present]
     stale = [key for key in present if key not in wanted]
-    to_add = tuple(known[key] for key in missing if ours_to_change(key, True))
-    to_remove = [RemoveLabel(present[key]) for key in stale if ours_to_change(key, False)]
+    held = set(filter(decided_by_a_person, [*missing, *stale]))
+    to_add = tuple(known[key] for key in missing if key not in held)
+    to_remove = [RemoveLabel(present[key]) for key in stale if key not in held]
     withheld = (
-        *(f"A person removed `{known[key].name}`, so it stays off." for key in missing if known[key] not in to_add),
-        *(f"A person added `{known[key].name}`, so it stays." for key in stale if not ours_to_change(key, False)),
+        *(f"A person removed `{known[key].name}`, so it stays off." for key in missing if key in held),
+        *(f"A person added `{known[key].name}`, so it stays." for key in stale if key in held),
     )
     return Plan((*([AddLabels(to_add)] if to_add else []), *to_remove), withheld)

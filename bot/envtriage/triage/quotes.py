@@ -21,7 +21,7 @@ def without_own_words(text: str) -> str:
     start = None
     for index, line in enumerate(lines):
         if _OPENING.search(line):
-            start = index
+            start = start if start == index - 1 else index  # A headline follows the marker.
         elif start is not None and _CLOSING in line:
             lines[start : index + 1] = [""] * (index + 1 - start)
             start = None

@@ -1,0 +1,130 @@
+"""What the pass offers its callers. Its conduct is tested through the Action, in tests/action."""
+
+import time
+
+import pytest
+
+from envtriage.github import Client, Options, RateLimited, Refused, Retryable, triage_issue
+from envtriage.triage.config import ConfigError
+from tests.support.fake_github import TOKEN, FakeGitHub
+from tests.support.github_state import WORKFLOW_BOT
+from tests.support.issue_texts import DRIVER_LABELS, FAILURE_ALONE, OLD_DRIVER
+
+
+@pytest.fixture
+def github():
+    with FakeGitHub() as github:
+        yield github
+
+
+def triage(github, issue, slept=None, **options):
+    options = Options(sleep=([] if slept is None else slept).append, **options)
+    return triage_issue(Client(github.api_url, TOKEN), issue.repo.name, issue.number, WORKFLOW_BOT, options)
+
+
+def end_state(issue):
+    return sorted(issue.labels), [(comment.user, comment.body[:27], comment.reactions) for comment in issue.comments]
+
+
+@pytest.mark.parametrize("attempts", [1, 2], ids=["next run", "same run"])
+@pytest.mark.parametrize("stored", [True, False], ids=["stored", "lost"])
+@pytest.mark.parametrize("failing_write", range(7))
+def test_any_write_can_fail(github, failing_write, stored, attempts):
+    github.validate = False
+    issue = github.repo().open(FAILURE_ALONE)
+    triage(github, issue)
+    issue.comment(OLD_DRIVER)
+    issue.comment("/recheck", by="maintainer")
+    before = len(github.writes)
+    github.fail(None, "", 502, stored=stored, when=lambda _: len(github.writes) == before + failing_write + 1)
+    if attempts == 1:
+        with pytest.raises(Retryable):
+            triage(github, issue, attempts=1)
+    triage(github, issue, attempts=attempts)
+
+    assert github.faults[0].times == 0
+    assert end_state(issue) == (
+        sorted(DRIVER_LABELS),
+        [
+            ("reporter", OLD_DRIVER[:27], []),
+            ("maintainer", "/recheck", [(WORKFLOW_BOT, "eyes")]),
+            (WORKFLOW_BOT, "<!-- envtriage:v1 diagnosis", []),
+        ],
+    )
+    assert triage(github, issue).writes == ()
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "message", "delay"),
+    [
+        (403, {"Retry-After": 7}, "Slow down", 7),
+        (429, {}, "Too many requests", 60),
+        (403, {}, "You have exceeded a secondary rate limit", 60),
+        (403, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 1}, "API rate limit exceeded", 1),
+    ],
+)
+def test_a_rate_limit_is_waited_out_or_handed_back(github, status, headers, message, delay):
+    issue, slept = github.repo().open(OLD_DRIVER), []
+    github.fail("POST", "", status, headers=headers, message=message, times=2)
+    with pytest.raises(RateLimited) as raised:
+        triage(github, issue, slept, most_wait=0)
+    assert (raised.value.delay, slept) == (delay, [])
+    triage(github, issue, slept)
+    assert (slept, issue.labels) == ([delay], DRIVER_LABELS)
+
+
+def test_the_hourly_limit_lasts_until_its_reset(github):
+    github.fail(None, "", 403, headers={"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 3600})
+    with pytest.raises(RateLimited) as raised:
+        triage(github, github.repo().open(OLD_DRIVER))
+    assert 3000 < raised.value.delay <= 3601
+
+
+def test_short_limits_add_up(github):
+    slept = []
+    github.fail(None, "", 429, times=99)
+    with pytest.raises(RateLimited):
+        triage(github, github.repo().open(OLD_DRIVER), slept)
+    assert slept == [60, 60]
+
+
+def test_a_lasting_failure_ends_before_any_label(github):
+    issue, slept = github.repo().open(OLD_DRIVER), []
+    github.fail("POST", "/comments$", 502, times=99)
+    with pytest.raises(Retryable, match="with 502"):
+        triage(github, issue, slept)
+    assert (slept, issue.labels) == ([1, 2, 4], [])
+
+
+def test_an_invalid_request_is_final(github):
+    github.fail("POST", "/labels$", 422, times=99)
+    with pytest.raises(Refused):
+        triage(github, github.repo().open(OLD_DRIVER))
+    assert len(github.writes) == 2
+
+
+def test_the_hook_comes_before_every_write(github):
+    calls = []
+    triage(
+        github, github.repo().open(OLD_DRIVER), before_write=lambda comment: calls.append((comment, len(github.writes)))
+    )
+    assert calls == [(True, 0), (False, 1), (False, 2), (False, 3)]
+    assert len(github.writes) == 4
+
+
+def test_settings_fall_back_on_the_owners_when_asked(github):
+    repo = github.repo()
+    github.repo("acme/.github").configure("mode: loud")
+    assert triage(github, repo.open(OLD_DRIVER)).mode == "comment"
+    with pytest.raises(ConfigError, match=r"acme/\.github: mode"):
+        triage(github, repo.open(OLD_DRIVER), owner_settings=True)
+    repo.configure("mode: labels")
+    assert triage(github, repo.open(OLD_DRIVER), owner_settings=True).mode == "labels"
+
+
+def test_a_redirect_never_takes_the_token_to_another_server(github):
+    with FakeGitHub() as elsewhere:
+        issue = github.repo().open(OLD_DRIVER)
+        github.fail("POST", "", 307, headers={"Location": f"{elsewhere.url}/repos/acme/lib/issues/1/comments"})
+        triage(github, issue)
+        assert elsewhere.requests == []

@@ -1,0 +1,149 @@
+"""Whole comments. Review a changed snapshot as writing."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+
+from envtriage.diagnosis.findings import Confidence, Evidence, Finding, Fix, Row, quote
+from envtriage.triage.comment import render_comment
+from envtriage.triage.config import load_config
+from envtriage.triage.markdown import cell, code, prose
+from envtriage.triage.marker import Kind, Marker, read_marker
+from envtriage.triage.outcome import Outcome
+from envtriage.triage.plan import PostComment
+from envtriage.triage.quotes import without_own_words
+from envtriage.triage.verdict import judge
+from tests.support.issue_texts import (
+    ERROR_WITH_CAUSE,
+    FAILURE_ALONE,
+    HEALTHY,
+    OLD_DRIVER,
+    OLD_TORCHVISION,
+    UNRELATED,
+    quoted,
+    sample,
+)
+from tests.support.rendering import escapes_in, to_html
+
+SHADOWED = sample("cudnn-old-cudnn-on-path.txt")
+KNOWN_BAD = """
+known-bad:
+  - {id: slow-start, versions: {torch: ">=2"}, error: it hangs, message: Please set `LAZY=1`., link: "https://example.com/hang"}
+"""
+COMMENTS = {
+    "table": lambda: judge(SHADOWED).comment,
+    "quoted-lines": lambda: judge(OLD_DRIVER).comment,
+    "error-alone": lambda: judge(ERROR_WITH_CAUSE).comment,
+    "two-reports": lambda: judge(f"Works here:\n{HEALTHY}\nFails here:\n{OLD_TORCHVISION}").comment,
+    "known-bad": lambda: judge(f"it hangs\n{HEALTHY}", load_config(KNOWN_BAD)).comment,
+    "request": lambda: judge(FAILURE_ALONE).comment,
+    "request-windows": lambda: (
+        judge(
+            f'Traceback (most recent call last):\n  File "C:\\Users\\me\\train.py", line 3, in <module>\n{FAILURE_ALONE.strip("`").strip()}'
+        ).comment
+    ),
+    "request-own-command": lambda: (
+        judge(UNRELATED, load_config("{ask-for-report: always, collector-command: lib env}")).comment
+    ),
+    "resolved": lambda: render_comment(judge([OLD_DRIVER, HEALTHY]), Kind.RESOLVED),
+    "clean": lambda: render_comment(judge(sample("cudnn-unused-copy.txt")), Kind.CLEAN),
+    "clean-no-report": lambda: render_comment(judge(UNRELATED), Kind.CLEAN),
+}
+
+PIECES = (
+    *"`\\|*_~[]()<>&#@$!-=+ \n\r\t\0\u202e\u2028\ud800a1.",
+    *("```", "````", "~~~", "\n\n", "-->", "<!--", "</details>", "<img src=x>", "&#64;", "1. ", "\\|", "\\\\|"),
+    *("@octocat", "#1", "GH-1", "acme/lib#1", "https://evil.example", "www.evil.example", "[a](b)", "![a](b)"),
+)
+hostile = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
+seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
+
+
+class Markdown(SingleFileSnapshotExtension):
+    file_extension = "md"
+    _write_mode = WriteMode.TEXT
+
+
+@pytest.mark.parametrize("name", COMMENTS)
+def test_comment(name, snapshot):
+    assert COMMENTS[name]() == snapshot(extension_class=Markdown)
+
+
+@pytest.mark.parametrize("repeat", [str, quoted, lambda body: quoted(body.partition("\n")[2])])
+@pytest.mark.parametrize("name", COMMENTS)
+def test_every_comment_is_known_when_it_is_repeated(name, repeat):
+    assert without_own_words(f"Before\n\n{repeat(COMMENTS[name]())}\n\nAfter").split() == ["Before", "After"]
+
+
+def test_the_first_markers_stay_readable():
+    assert read_marker("<!-- envtriage:v1 request -->\r\nText") == Marker(Kind.REQUEST)
+    assert read_marker("<!-- envtriage:v1 clean recheck=12 -->") == Marker(Kind.CLEAN, 12)
+
+
+def test_a_cut_report_is_said_so_until_a_whole_one_follows():
+    whole = sample("collector/old-cudnn-on-path.md")
+    cut = whole[: len(whole) // 2]
+    assert "could not be read in full" in Outcome(judge(cut)).summary()
+    assert "could not be read in full" in render_comment(judge(cut), Kind.CLEAN)
+    assert "could not be read in full" not in judge([cut, whole]).comment
+
+
+def finding_with(value, unquoted):
+    sentence = f"{unquoted}{quote(value)}{unquoted} is {quote(value)}{quote(value)}."
+    fix = Fix(sentence, (f"run {value}", value))
+    return Finding("shadowed-library", Confidence.LIKELY, sentence, (Evidence(1, value),), fix, unquoted)
+
+
+def verdict_with(value, unquoted):
+    finding = finding_with(value, unquoted)
+    tabled = replace(finding, rows=(Row(f"A {unquoted}.", value, finding.summary, True), Row("B", value, unquoted)) * 4)
+    verdict = judge(UNRELATED)
+    diagnosis = replace(verdict.diagnosis, overview=finding.summary, harmless=(finding.summary,) * 9)
+    return replace(verdict, diagnosis=diagnosis, suspected=(tabled, finding, tabled, finding), notes=(finding,) * 9)
+
+
+@seeded
+@given(hostile, hostile)
+def test_no_value_escapes_even_where_a_rule_forgot_to_quote_it(value, unquoted):
+    verdict = verdict_with(value, unquoted)
+    verdict.comment.encode()
+    assert escapes_in(Outcome(verdict, writes=(PostComment(verdict.comment),)).summary()) == []
+    assert escapes_in(render_comment(verdict, Kind.CLEAN, remarks=[unquoted])) == []
+    assert to_html(verdict.comment).count("<td>") == 2 * 8 * 3
+
+
+@settings(seeded, max_examples=100)
+@given(hostile)
+def test_no_value_in_a_report_escapes(value):
+    report = SHADOWED.replace("/opt/vendor", f"/opt/{value}")
+    other = re.sub(r"(?<=2\.14\.1)", lambda _: value, sample("cudnn-healthy.txt"))
+    assert escapes_in(judge(f"{other}\n{report}").comment or "") == []
+
+
+@pytest.mark.parametrize(
+    "value", ["`" * 10_000, "|" * 10_000, "<" * 900, "@ " * 10_000, "😀" * 100_000], ids=lambda value: ascii(value[0])
+)
+def test_a_comment_is_never_too_long(value):
+    comment = verdict_with(value, value).comment
+    assert len(comment) <= 60_000
+    assert escapes_in(comment) == []
+
+
+@pytest.mark.parametrize(
+    ("markdown", "html"),
+    [
+        (
+            prose("Set LD_LIBRARY_PATH to `/a_b/*`, _not_ <this>."),
+            "Set LD_LIBRARY_PATH to <code>/a_b/*</code>, _not_ &lt;this&gt;.",
+        ),
+        (prose("Ask @me about #1"), "Ask <code>@me</code> about <code>#1</code>"),
+        (code("`a`"), "<code>`a`</code>"),
+        (f"| A |\n|---|\n| {cell(code('a|b'))} |", "<td><code>a|b</code></td>"),
+    ],
+)
+def test_escaped_text_still_reads_as_it_was_written(markdown, html):
+    assert html in to_html(markdown)

@@ -1,0 +1,59 @@
+from datetime import datetime
+
+import pytest
+
+from envtriage.triage.thread import Comment, read_recheck
+
+
+def read(body):
+    return read_recheck(Comment(1, body, "maintainer", False, datetime(2026, 1, 1)))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "/recheck",
+        " /Recheck \r\n",
+        "Thanks.\r\n/recheck\r\nLet us see.",
+        "> quoted\n\n/recheck",
+        "```\ncode\n```\n/recheck",
+        "````\n```\n````\n/recheck",
+        "```inline```\n/recheck",
+        "Use `<code>` or `<!--`.\n/recheck",
+        "A stray ` tick.\n\n/recheck\n\nAnd ` another.",
+        "/recheck https://github.com/acme/lib/issues/1",
+    ],
+)
+def test_a_command(body):
+    assert read(body).target is None
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Try /recheck",
+        "/recheck please",
+        "/rechecked",
+        "`/recheck`",
+        "> /recheck",
+        "- /recheck",
+        "    /recheck",
+        "\t/recheck",
+        "```\n/recheck\n```",
+        "```sh\r\n/recheck",
+        "~~~\n```\n/recheck\n~~~",
+        "````\n```\n/recheck\n````",
+        "1. ```\n   /recheck\n   ```",
+        "`one\n/recheck\ntwo`",
+        "<!--\n/recheck\n-->",
+        "<pre>\n/recheck\n</pre>",
+        "<blockquote>\n\n/recheck\n\n</blockquote>",
+    ],
+)
+def test_no_command(body):
+    assert read(body) is None
+
+
+@pytest.mark.parametrize("form", ["{}", "<{}>", "\t{} "])
+def test_a_target(form):
+    assert read("/recheck " + form.format("https://github.com/acme/lib/issues/1#issuecomment-42")).target == 42
