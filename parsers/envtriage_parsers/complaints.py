@@ -54,21 +54,31 @@ _COMPLAINTS = {
 _PATTERNS = {key: re.compile("|".join(choices), re.MULTILINE) for key, choices in _COMPLAINTS.items()}
 _FENCE = ("```", "~~~")
 # Headings, checklists and the like come from the project's template, and the rest from a program.
-_NOT_PROSE = re.compile(r"#|[-*] \[[ xX]\]|_No response_|<!--|[|+\[/]|\S*(?:Error|Warning)\b|File \"|\S+\.(?:py|cc):\d")
+_NOT_PROSE = re.compile(
+    r"#|[-*] \[[ xX]\]|_No response_|<!--|[|+\[/]|\S*(?:Error|Warning|ERROR|WARNING)\b|\S+ \d\S* requires |File \"|\S+\.(?:py|cc):\d"
+)
 _SENTENCE = re.compile(r"(?:[A-Za-z][a-z']{0,20},? ){4}")
-_WORDS_OF_A_STORY = 60
+_STATEMENT = re.compile(r"(?:>>> )?(?:import \w|from [\w.]+ import |def \w+\(|[\w.]+ = [\w.]+\(|print\()")
+_SUPPOSING = re.compile(r"\b(?:if|when|where|unless|whether|in case)\b[^,.;:]*$")
+_WORDS_OF_A_STORY = 40
+_STATEMENTS_OF_A_PROGRAM = 3
 _MOST_TRIES = 20
 # GitHub's limit for a comment. Past it, a text is a log.
 _MOST_PROSE = 262_144
 
 
 def find_complaints(page: Page, reports: Sequence[Report]) -> Iterator[Symptom]:
-    """Also gives the kind `story` where the reporter wrote at length: then the text is no bare report."""
+    """Also gives `story` where the reporter wrote at length, and `program` for code: then it is no bare report."""
     prose, in_code = _reporters_words(page, reports)
     text = "\n".join(prose).lower()
     for (kind, area), pattern in _PATTERNS.items():
         for found in islice(pattern.finditer(text), _MOST_TRIES):
             index = text.count("\n", 0, found.start())
+            if (
+                _SUPPOSING.search(text[max(found.start() - 30, 0) : found.start()].rpartition("\n")[2])
+                and area == "gpu"
+            ):
+                continue
             # In code, only a call and its answer, or a chosen device, is the reporter speaking.
             if index not in in_code or re.search(r"[()=]|--|num gpus", found[0]):
                 yield Symptom(kind, area, index + 1, index + 1 + found[0].count("\n"), found[0], {}, survived=False)
@@ -76,6 +86,9 @@ def find_complaints(page: Page, reports: Sequence[Report]) -> Iterator[Symptom]:
     sentences = [index for index, line in enumerate(prose) if index not in in_code and _SENTENCE.search(line)]
     if sum(prose[index].count(" ") + 1 for index in sentences) >= _WORDS_OF_A_STORY:
         yield Symptom("story", "context", sentences[0] + 1, sentences[0] + 1, "", {}, survived=False)
+    statements = [index for index, line in enumerate(prose) if _STATEMENT.match(line)]
+    if len(statements) >= _STATEMENTS_OF_A_PROGRAM:
+        yield Symptom("program", "context", statements[0] + 1, statements[0] + 1, "", {}, survived=False)
 
 
 def _reporters_words(page: Page, reports: Sequence[Report]) -> tuple[list[str], set[int]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import product
 from typing import Any
 
 from envtriage_parsers.model import Symptom
@@ -18,22 +19,23 @@ else:
     import tomli as tomllib
 
 _VALUE_TYPES = {
-    "version": rf"(?<![\d.])(?:{PACKAGE_VERSION})",
+    "version": PACKAGE_VERSION,
     "number": r"\d{1,9}",
     "triple": r"\d{1,2}, ?\n?\d{1,3}, ?\n?\d{1,3}",
-    "word": r"(?<![\w.+-])[\w+-][\w.+-]{0,119}(?<!\.)",
-    "rest": r"\w{0,600}",
-    "path": r"(?<![^\s'\"`(])[^\s'\"`(]{1,400}?",
+    "word": r"[\w+-][\w.+-]{0,119}(?<!\.)",
+    "file": r"lib(?:cu|nv|nccl)[\w-]{0,40}\.so(?:\.\d{1,3}){1,3}|(?:cu|nv)\w{1,30}64_\w{1,8}\.dll",
+    "library": r"cu(?:sparse|blas|dnn|fft|solver|pti|da)|nccl",
+    "requirement": r"[a-z][\w.-]{0,60}(?:,? ?[<>=!~]=?\d[\w.*]{0,20}(?<!\.)){1,5}",
     "targets": r"(?:(?:sm_|compute_)?\d{2,3}[af]?\b\s?){1,40}",
-    "text": r"[\s\S]{1,120}?",
 }
-_PART = re.compile(r"\{(\w+):(\w+)\}|<([^<>]*\|[^<>]*)>|( \.\.\. )")
+_PART = re.compile(r"\{(\w+):(\w+)\}| \.\.\. ")
+_CHOICE = re.compile(r"<([^<>]*\|[^<>]*)>")
 _MOST_OF_A_KIND = 20
 _WARNING = re.compile(
     r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|\bWARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d| [WI] \S+:\d+\]"
     r"|^[WI] \S+:\d+\]|\bINFO\b|\bDEBUG\b|Failed to import from|failed call to cuInit|Could not load dynamic"
 )
-_RAISED = re.compile(r"Error:\s(?:numpy\.)?$")
+_RAISED = re.compile(r"Error:\s(?:The\s)?$")
 _EXCEPTION = re.compile(
     r"(?<![\w.])(?:[a-z_][\w.]{0,80}\.)?(?P<type>\w{0,40}(?:Error|Exception))(?::|$)(?P<message>[^\n]{0,300})"
     r"|Segmentation fault|\bSIG(?:SEGV|ABRT|ILL|FPE)\b|core dumped|Check failed: |INTERNAL ASSERT",
@@ -56,14 +58,13 @@ class Pattern:
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
-        pieces, position = [], 0
+        # A value that starts the line must start a word.
+        pieces, position = [r"(?<![\w.+-])" if self.template.startswith("{") else ""], 0
         for part in _PART.finditer(self.template):
             pieces.append(_literal(self.template[position : part.start()]))
             position = part.end()
             if part[1]:
                 pieces.append(f"(?P<{part[1]}>{_VALUE_TYPES[part[2]]})")
-            elif part[3]:
-                pieces.append(f"(?:{'|'.join(map(_literal, part[3].split('|')))})")
             else:
                 pieces.append(r"[\s\S]{0,300}?")
         return re.compile("".join(pieces) + _literal(self.template[position:]).removesuffix(r"\n?"))
@@ -82,9 +83,10 @@ def catalogue() -> dict[str, dict[str, Any]]:
 @cache
 def _patterns() -> list[Pattern]:
     return [
-        Pattern(kind, entry["area"], entry.get("warning", False), line)
+        Pattern(kind, entry["area"], entry.get("warning", False), "".join(wording))
         for kind, entry in catalogue().items()
         for line in entry["lines"]
+        for wording in product(*(part.split("|") for part in _CHOICE.split(line)))
     ]
 
 
@@ -94,9 +96,14 @@ def find_symptoms(page: Page, original_lines: list[str]) -> Iterator[Symptom]:
     lowered = page.text.replace("İ", "I").lower()
     squeezed = lowered.replace(" ", "").replace("\n", "")
     explained: set[int] = set()
+    found: list[Symptom] = []
     for pattern in _patterns():
         if pattern.cues[0] in squeezed and all(cue in squeezed for cue in pattern.cues[1:]):
-            yield from _distinct(_matches(pattern, page, lowered, original_lines, explained))
+            # A kind's later lines are shorter forms, for a message that was cut.
+            fuller = {line for s in found if s.kind == pattern.kind for line in range(s.line, s.last_line + 1)}
+            matches = _distinct(_matches(pattern, page, lowered, original_lines, explained))
+            found += (s for s in matches if s.line not in fuller)
+    yield from found
     yield from _distinct(_exceptions(page, original_lines, explained))
 
 
@@ -109,7 +116,7 @@ def _matches(pattern: Pattern, page: Page, lowered: str, original: list[str], ex
             explained.add(first - 1)
         values = {name: " ".join(page.text[slice(*found.span(name))].split()) for name in pattern.regex.groupindex}
         text = page.text[found.start() : found.end()].strip()
-        raised = _RAISED.search(page.text[max(found.start() - 40, 0) : found.start()])
+        raised = "Error:" in text or _RAISED.search(page.text[max(found.start() - 40, 0) : found.start()])
         survived = _is_warning(page, original, first, found.start()) or (pattern.warning and not raised)
         yield Symptom(pattern.kind, pattern.area, first + 1, last + 1, text, values, survived)
 

@@ -87,6 +87,10 @@ class Case:
         """An error that ended the run, or a complaint, in one of these areas."""
         return next((sign for sign in self.signs if sign.symptom.area in areas and not sign.survived), None)
 
+    def is_newer(self, fact: Fact | None, sign: Sign) -> bool:
+        """The fact is from a later text than the symptom, so it can show the fault gone."""
+        return fact is not None and self.machine.sources[fact] > sign.source
+
     def failure_naming(self, package: str) -> Sign | None:
         """A failed import that names the package, or came from inside it."""
         name = package.replace("-", "_")
@@ -97,6 +101,11 @@ class Case:
                 if in_package or re.search(rf"\b{re.escape(name)}\b", sign.line, re.IGNORECASE):
                     return sign
         return None
+
+    @cached_property
+    def missing_operator(self) -> Sign | None:
+        """vLLM only warns when its extension does not load, and fails later on the first operator that it needs."""
+        return next((sign for sign in self.shown("exception") if "_OpNamespace" in sign.value("message")), None)
 
     @cached_property
     def platform(self) -> str | None:
@@ -139,9 +148,9 @@ class Case:
         """A fatal fact needs no symptom, unless the text is about something else."""
         if area in ("gpu", "kernel") and self.cpu_meant:
             return Confidence.NOTE
-        if any(related) or (area in ("gpu", "kernel") and self.failure(area)):
+        if any(related) or (area in ("gpu", "kernel") and self.failure(area, "gpu")):
             return Confidence.LIKELY
-        unrelated = self._other_failure(area) or self.shown("story", "other-problem")
+        unrelated = self._other_failure(area) or self.shown("story", "program", "other-problem")
         return Confidence.NOTE if unrelated else Confidence.LIKELY
 
     def _other_failure(self, area: str) -> bool:

@@ -34,9 +34,10 @@ def reinstall(*requirements: str, index: str | None = None) -> tuple[str, ...]:
 
 
 def sh_path(path: str) -> str:
-    """Keeps `~` outside the quotes, so that the shell still expands it."""
+    """The collector writes `~` and `$USER` for what is private. Only those two are left for the shell to expand."""
     path = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "", path[:500])
-    return f"~/{shlex.quote(path[2:])}" if path.startswith("~/") and path[2:] else shlex.quote(path)
+    home = "~/" if path.startswith("~/") else ""
+    return home + '"$USER"'.join(part and shlex.quote(part) for part in path.removeprefix(home).split("$USER"))
 
 
 def run_with(case: Case, variable: str, entries: Iterable[str]) -> tuple[str, ...]:
@@ -65,6 +66,10 @@ def run_without(case: Case, variable: str, *offenders: str) -> tuple[str, ...]:
         kept = [entry for entry in entries if not tails & {tuple(entry.rstrip("/").split("/")[-2:])}]
     if len(kept) == len(entries):
         kept = [entry for entry in entries if re.search(r"/nvidia/lib|driver|/wsl/|\.singularity", entry)]
+    if any("***" in entry for entry in kept) and case.shell == "sh":
+        # The collector masked something, so the shell has to rebuild the value.
+        dropped = " ".join(f"-e {sh_path(entry)}" for entry in entries if entry not in kept)
+        return (f"""{variable}="$(printenv {variable} | tr : '\\n' | grep -vxF {dropped} | paste -sd:)" {SCRIPT}""",)
     return run_with(case, variable, kept)
 
 

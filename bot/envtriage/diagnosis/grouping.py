@@ -32,9 +32,7 @@ def machines_at(readings: Sequence[Reading], source: int) -> tuple[Machine, ...]
     if any(report.format not in _TYPED_FORMATS for report in strays):
         groups.append(strays)
     # A log may print the same report once for every process.
-    distinct = {
-        frozenset(_without_line(fact) for report in group for fact in report.facts): group for group in groups
-    }
+    distinct = {frozenset(_without_line(fact) for report in group for fact in report.facts): group for group in groups}
     return tuple(_machine(group, readings, source) for group in distinct.values())
 
 

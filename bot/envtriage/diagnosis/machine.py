@@ -101,7 +101,9 @@ class Machine:
     def toolkit(self) -> Fact | None:
         """The nvcc that a build would use."""
         picks = [fact for fact in self.all("cuda", Role.ON_DISK) if fact.version]
-        return next((fact for via in ("CUDA_HOME", "PATH", "/usr/local/cuda") for fact in picks if fact.via == via), None)
+        return next(
+            (fact for via in ("CUDA_HOME", "PATH", "/usr/local/cuda") for fact in picks if fact.via == via), None
+        )
 
     @cached_property
     def highest_cuda(self) -> str | None:
@@ -150,6 +152,8 @@ class Machine:
             return "rocm"
         if self.all("cuda", Role.BUILT_WITH):
             return "cuda"
+        if self.all("rocm", Role.STATED) and not self.all("cuda") and not self.all("driver"):
+            return "rocm"
         if self.all("xpu", Role.BUILT_WITH):
             return "xpu"
         return "cpu" if self.all("cuda", Role.BUILT_WITH, state=State.ABSENT) else None

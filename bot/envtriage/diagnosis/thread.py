@@ -1,7 +1,7 @@
 """Diagnoses the texts of one author: settles which facts and symptoms still count, then runs the rules."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from envtriage.diagnosis import overview
 from envtriage.diagnosis.case import Case, Sign
@@ -15,6 +15,8 @@ from envtriage_parsers import Reading, Role, Symptom
 
 # Fewer typed versions than this are nothing to judge by.
 _ENOUGH_TYPED_FACTS = 3
+_MOST_MACHINES = 32
+_TALK = ("story", "program", "other-problem", "exception")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def diagnose(readings: Sequence[Reading], disabled: Collection[str] = ()) -> Dia
     machines: tuple[Machine, ...] = ()
     signs: list[Sign] = []
     for source, reading in enumerate(readings):
-        newer = machines_at(readings, source)
+        newer = machines_at(readings, source)[-_MOST_MACHINES:]
         if len(machines) == len(newer) == 1 and not newer[0].whole:
             newer = (updated(machines[0], newer[0]),)
         elif machines and not any(machine.whole for machine in newer):
@@ -61,7 +63,7 @@ def diagnose(readings: Sequence[Reading], disabled: Collection[str] = ()) -> Dia
         machines = newer or machines
         # Talk after a report does not make the report any less fatal.
         is_talk = source > 0 and bool(machines) and not any(report.whole for report in reading.reports)
-        kept = (s for s in reading.symptoms if not (is_talk and s.kind in ("story", "other-problem", "exception")))
+        kept = (s for s in reading.symptoms if not (is_talk and s.kind in _TALK))
         signs += (Sign(symptom, source, reading) for symptom in kept)
 
     cases = [Case(machine, signs) for machine in machines] or [Case(Machine({}, (), (), readings), signs)]
@@ -88,7 +90,12 @@ def _still_counting(signs: list[Sign], before: Sequence[Machine], after: Sequenc
 
 
 def _has_changed(old: Machine, new: Machine) -> bool:
-    return any((left and right) or new.whole is not old.whole for _, left, right in differences(old, new))
+    """Typed versions are too loose to tell, and formats spell a GPU's name differently."""
+    before, after = (
+        replace(machine, facts=tuple(f for f in machine.facts if f.role is not Role.STATED and f.component != "gpu"))
+        for machine in (old, new)
+    )
+    return any((left and right) or new.whole is not old.whole for _, left, right in differences(before, after))
 
 
 def _has_facts(machine: Machine) -> bool:

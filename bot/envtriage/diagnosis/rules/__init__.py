@@ -1,6 +1,7 @@
 """The rules, one for each cause, and how their findings are ranked."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import islice
 
 from envtriage.diagnosis.case import Case
 from envtriage.diagnosis.findings import Confidence, Finding
@@ -37,6 +38,7 @@ _RULES: dict[str, tuple[Rule, bool]] = {
     "cuda-library-skew": (copies.cuda_library_skew, True),
     "system-runtime-too-old": (abi.system_runtime_too_old, False),
     "cpu-only-build": (builds.cpu_only_build, True),
+    "companion-mismatch": (companions.companion_mismatch, False),
     "mixed-cuda-builds": (builds.mixed_cuda_builds, True),
     "missing-library": (missing.missing_library, True),
     "driver-too-old": (driver.driver_too_old, True),
@@ -44,7 +46,6 @@ _RULES: dict[str, tuple[Rule, bool]] = {
     "unsupported-gpu-arch": (architecture.unsupported_gpu_arch, False),
     "multiple-toolkits": (toolkits.multiple_toolkits, True),
     "bindings-mismatch": (bindings.bindings_mismatch, True),
-    "companion-mismatch": (companions.companion_mismatch, False),
     "extension-abi-mismatch": (abi.extension_abi_mismatch, False),
     "numpy-abi-mismatch": (abi.numpy_abi_mismatch, False),
     "gpu-hidden": (visibility.gpu_hidden, True),
@@ -52,6 +53,7 @@ _RULES: dict[str, tuple[Rule, bool]] = {
     "stale-package-metadata": (installs.stale_package_metadata, False),
 }
 
+_MOST_OF_A_CAUSE = 200
 _LIBRARY_FAULTS = ("cudnn-runtime-mismatch", "mixed-sublibraries", "multiple-copies-loaded", "cuda-library-skew")
 _ABSORBS = {
     "stub-driver": ("driver-too-old", "gpu-hidden", "shadowed-library", "driver-library-mismatch"),
@@ -63,11 +65,11 @@ _ABSORBS = {
     "mixed-sublibraries": ("multiple-copies-loaded", "missing-library"),
     "cuda-library-skew": ("pin-violation",),
     "cpu-only-build": ("companion-mismatch", "extension-abi-mismatch", "missing-library", "mixed-cuda-builds"),
-    "mixed-cuda-builds": ("companion-mismatch", "missing-library"),
+    "mixed-cuda-builds": ("missing-library",),
     "missing-library": ("pin-violation",),
     "toolkit-mismatch": ("multiple-toolkits",),
     "bindings-mismatch": ("pin-violation",),
-    "companion-mismatch": ("extension-abi-mismatch", "pin-violation"),
+    "companion-mismatch": ("mixed-cuda-builds", "missing-library", "extension-abi-mismatch", "pin-violation"),
     "numpy-abi-mismatch": ("pin-violation",),
 }
 
@@ -80,7 +82,7 @@ def conclude(cases: Sequence[Case], disabled: Collection[str]) -> tuple[tuple[Fi
             (finding, case)
             for case in cases
             if cause not in disabled and (case.cuda_applies or not needs_cuda)
-            for finding in rule(case)
+            for finding in islice(rule(case), _MOST_OF_A_CAUSE)
         ]
         if found:
             best[cause] = min(found, key=lambda pair: list(Confidence).index(pair[0].confidence))

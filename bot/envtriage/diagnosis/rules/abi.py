@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from envtriage.diagnosis import fixes
 from envtriage.diagnosis.case import Case, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, quote
+from envtriage_parsers import Role
 from envtriage_parsers.versions import numbers
 
 TORCH_SYMBOL = re.compile(r"_+Z(?:T[IVS])?NK?R?(?:3c10|2at|5torch|6caffe2|4c10d)|THP[A-Z]|aoti_torch_|torch_library_")
 _TENSORFLOW_SYMBOL = re.compile(r"_+Z(?:T[IVS])?NK?(?:10tensorflow|3tsl|15stream_executor)")
 _MODULE = re.compile(r"-packages/([A-Za-z_]\w{0,60})")
 _DISTRIBUTIONS = {"flash_attn_2_cuda": "flash-attn", "flash_attn_cuda": "flash-attn", "sgl_kernel": "sgl-kernel"}
+_TORCH_EXTENSION = re.compile(r"_C|_ext|\w+_cuda|_C_flashattention")
 _OLD_TORCH_LIBRARIES = ("libtorch_cuda_cu.so", "libtorch_cuda_cpp.so", "libcaffe2.so")
 
 
@@ -22,6 +24,9 @@ def extension_abi_mismatch(case: Case) -> Iterator[Finding]:
             yield _extension(case, sign, "torch")
         elif _TENSORFLOW_SYMBOL.match(symbol):
             yield _extension(case, sign, "tensorflow")
+    for sign in case.shown("procedure-not-found"):
+        if _TORCH_EXTENSION.fullmatch(sign.value("module")) and not any("/torch/" in f for f in sign.frames()[-1:]):
+            yield _extension(case, sign, "torch")
 
 
 def _extension(case: Case, sign: Sign, framework: str) -> Finding:
@@ -33,13 +38,15 @@ def _extension(case: Case, sign: Sign, framework: str) -> Finding:
     text = f"Install its wheel for exactly your {framework}, or rebuild it against that"
     if name == "flash-attn":
         rebuild = "install --force-reinstall --no-deps --no-build-isolation --no-cache-dir"
-        force = "$env:FLASH_ATTENTION_FORCE_BUILD = 'TRUE'; " if case.shell == "powershell" else "FLASH_ATTENTION_FORCE_BUILD=TRUE "
+        force = (
+            "$env:FLASH_ATTENTION_FORCE_BUILD = 'TRUE'; "
+            if case.shell == "powershell"
+            else "FLASH_ATTENTION_FORCE_BUILD=TRUE "
+        )
         fix = Fix(f"{text}:", tuple(force + command for command in fixes.pip(rebuild, name)))
     else:
         fix = Fix(f"{text}, with no cached build.")
-    # vLLM logs this as a warning, and fails later on the first operator that it needs.
-    operator = next((s for s in case.shown("exception") if "_OpNamespace" in s.value("message")), None)
-    confidence = case.weigh(sign, operator)
+    confidence = case.weigh(sign, case.missing_operator)
     if sign.survived and "Failed to load image Python extension" in sign.line:
         confidence = Confidence.NOTE
     return case.finding("extension-abi-mismatch", confidence, summary, [sign, version], fix)
@@ -50,15 +57,23 @@ def numpy_abi_mismatch(case: Case) -> Iterator[Finding]:
     unusable = case.first("numpy-unusable")
     sign = case.first("numpy-abi")
     old_torch = numpy and torch and numbers(numpy.version) >= (2,) and numbers(torch.version) < (2, 3)
-    if (sign or (unusable and old_torch)) and not (numpy and numbers(numpy.version) < (2,) and sign and case.machine.sources[numpy] > sign.source):
+    has_numpy_1 = numpy and numpy.role is not Role.STATED and numbers(numpy.version) < (2,)
+    if sign and has_numpy_1 and "size changed" in sign.symptom.text:
+        yield _needs_newer_numpy(case, sign)
+    elif (sign or (unusable and old_torch)) and not (sign and has_numpy_1 and case.is_newer(numpy, sign)):
         summary = f"{'Your torch' if old_torch else 'A package'} was built for NumPy 1, but NumPy 2 is installed."
         fix = Fix("Upgrade that package, or go back to NumPy 1:", fixes.pip("install", "numpy<2"))
         confidence = case.weigh(sign, unusable, case.failure_naming("numpy")) if sign else Confidence.LIKELY
         yield case.finding("numpy-abi-mismatch", confidence, summary, [sign, unusable, numpy], fix)
     if sign := case.first("numpy-too-old"):
-        summary = "A package was built for a newer NumPy than the one installed."
-        fix = Fix("Upgrade NumPy:", fixes.pip("install --upgrade", "numpy"))
-        yield case.finding("numpy-abi-mismatch", case.weigh(sign, unusable), summary, [sign, numpy], fix)
+        yield _needs_newer_numpy(case, sign)
+
+
+def _needs_newer_numpy(case: Case, sign: Sign) -> Finding:
+    summary = "A package was built for a newer NumPy than the one installed."
+    fix = Fix("Upgrade NumPy:", fixes.pip("install --upgrade", "numpy"))
+    confidence = case.weigh(sign, case.first("numpy-unusable"))
+    return case.finding("numpy-abi-mismatch", confidence, summary, [sign, case.machine.fact_of("numpy")], fix)
 
 
 def system_runtime_too_old(case: Case) -> Iterator[Finding]:
@@ -73,5 +88,7 @@ def system_runtime_too_old(case: Case) -> Iterator[Finding]:
             if re.search(r"conda|miniforge|mamba", sign.line.partition("not found")[0]):
                 fix = Fix("conda's own copy is loaded. Update it:", ("conda install -c conda-forge libstdcxx-ng",))
             else:
-                fix = Fix("Install a newer GCC's libstdc++ and put it first on the library path, or rebuild the binary.")
+                fix = Fix(
+                    "Install a newer GCC's libstdc++ and put it first on the library path, or rebuild the binary."
+                )
         yield case.finding("system-runtime-too-old", case.weigh(sign), summary, [sign, glibc], fix)

@@ -53,20 +53,16 @@ def _refused_capability(sign: Sign) -> Capability | None:
 
 def _torch_said_so(case: Case, error: Sign | None) -> Iterator[Finding]:
     signs = case.shown("arch-not-listed", "arch-out-of-range")
-    # The short form of a warning says less than the long one on the same line.
+    # The short form of the warning, as a title has it, lacks the list that can clear the GPU.
     signs = [sign for sign in signs if sign.value("targets")] or signs
     for sign in signs:
         capability = _refused_capability(sign)
         build = _targets(case.machine, "torch")
-        if not capability or (build and hardware.runs_on(build[0], capability) and _is_later(case, build[1], sign)):
+        if not capability or (build and hardware.runs_on(build[0], capability) and case.is_newer(build[1], sign)):
             continue
         gpu = next((gpu for gpu in case.machine.gpus if gpu.capability == capability), None)
         summary = f"Your torch has no code for {_named(gpu, capability)}."
         yield case.finding(_CAUSE, case.weigh(sign, error), summary, [sign, error], _other_torch(case, capability))
-
-
-def _is_later(case: Case, fact: Fact, sign: Sign) -> bool:
-    return case.machine.sources[fact] > sign.source
 
 
 def _targets(machine: Machine, owner: str) -> tuple[str, Fact] | None:
@@ -89,7 +85,9 @@ def _missing_from_build(case: Case, error: Sign | None) -> Iterator[Finding]:
         return
     for owner in dict.fromkeys(["torch", *(fact.owner or "" for fact in machine.all("gpu-archs"))]):
         build = _targets(machine, owner)
-        lacking = [gpu for gpu in machine.gpus if build and gpu.capability and not hardware.runs_on(build[0], gpu.capability)]
+        lacking = [
+            gpu for gpu in machine.gpus if build and gpu.capability and not hardware.runs_on(build[0], gpu.capability)
+        ]
         # One old card that only drives the display breaks nothing.
         if not build or not lacking or not (error or len(lacking) == len(capabilities)):
             continue

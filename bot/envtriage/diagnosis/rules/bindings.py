@@ -18,7 +18,10 @@ def bindings_mismatch(case: Case) -> Iterator[Finding]:
     if sign := case.first("old-bindings-layout"):
         limit = "cuda-python<12.6.1" if sign.value("module") else "cuda-python<13"
         summary = "The program uses modules that your cuda-python has moved to cuda.bindings."
-        fix = Fix("Update the package in the traceback, or go back to a cuda-python that has them:", fixes.pip("install", limit))
+        fix = Fix(
+            "Update the package in the traceback, or go back to a cuda-python that has them:",
+            fixes.pip("install", limit),
+        )
         yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, bindings], fix)
     if not bindings:
         return
@@ -28,10 +31,14 @@ def bindings_mismatch(case: Case) -> Iterator[Finding]:
     others = (("the driver supports", machine.highest_cuda, driver), ("torch is built with", *_torch_cuda(case)))
     for who, cuda, fact in others:
         if cuda and (numbers(cuda)[0] < major or (fact is not driver and numbers(cuda)[0] != major)):
-            summary = f"{bindings.component} {quote(bindings.version)} is for CUDA {major}, but {who} CUDA {quote(cuda)}."
+            summary = (
+                f"{bindings.component} {quote(bindings.version)} is for CUDA {major}, but {who} CUDA {quote(cuda)}."
+            )
             command = fixes.pip("install", f"{bindings.component}=={numbers(cuda)[0]}.*")
             confidence = Confidence.LIKELY if error else Confidence.NOTE
-            yield case.finding(_CAUSE, confidence, summary, [error, bindings, fact], Fix("Install the matching major:", command))
+            yield case.finding(
+                _CAUSE, confidence, summary, [error, bindings, fact], Fix("Install the matching major:", command)
+            )
 
 
 def _torch_cuda(case: Case) -> tuple[str | None, Fact | None]:

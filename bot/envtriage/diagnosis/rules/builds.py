@@ -9,6 +9,7 @@ from envtriage_parsers import Role, State
 from envtriage_parsers.versions import cuda_tag, numbers, package_name
 
 _CPU, _MIXED = "cpu-only-build", "mixed-cuda-builds"
+_LOOK_FOR_GPUS = ("torch-collect-env", "vllm-collect-env", "envtriage-collect-env")
 _ERRORS = {
     "torch": "torch-without-cuda",
     "paddlepaddle": "paddle-without-cuda",
@@ -21,17 +22,17 @@ _ERRORS = {
 def cpu_only_build(case: Case) -> Iterator[Finding]:
     machine = case.machine
     nvidia = machine.fact_of("driver") or next((gpu.fact for gpu in machine.gpus if gpu.capability), None)
+    has_no_gpu = not nvidia and machine.whole and machine.whole.format in _LOOK_FOR_GPUS
     for framework, kind in _ERRORS.items():
         sign = case.first(kind) or (_torch_is_cpu(case) if framework == "torch" else None)
         without = next(iter(machine.all("cuda", Role.BUILT_WITH, state=State.ABSENT, owner=framework)), None)
         if machine.built_cuda(framework) or not (sign or without):
             continue
         if sign:
-            has_no_gpu = not nvidia and machine.whole and machine.whole.format.startswith(("torch-", "vllm-", "envt"))
             confidence = Confidence.NOTE if case.cpu_meant or has_no_gpu else case.weigh(sign)
         elif nvidia and not machine.gpu_works and machine.accelerator == "cpu" and nvidia.role is not Role.STATED:
             confidence = case.weigh_fact("gpu")
-        elif case.shown("gpu-unused") and machine.accelerator == "cpu":
+        elif case.shown("gpu-unused") and machine.accelerator == "cpu" and not has_no_gpu:
             confidence = Confidence.LIKELY
         else:
             continue
@@ -60,7 +61,9 @@ def _gpu_build(case: Case, framework: str) -> Fix:
         commands = (*fixes.pip("uninstall -y", "tensorflow-cpu"), *fixes.pip("install", "tensorflow[and-cuda]"))
         return Fix("Install TensorFlow with its CUDA libraries:", commands)
     commands = (*fixes.pip("uninstall -y", framework, f"{framework}-gpu"), *fixes.pip("install", f"{framework}-gpu"))
-    index = " (Paddle 3 needs the index that its install page gives for your CUDA)" if framework == "paddlepaddle" else ""
+    index = (
+        " (Paddle 3 needs the index that its install page gives for your CUDA)" if framework == "paddlepaddle" else ""
+    )
     return Fix(f"Replace the CPU package with the GPU one{index}:", commands)
 
 
@@ -70,13 +73,16 @@ def _all_turing_or_later(case: Case) -> bool:
 
 def _tensorflow_on_windows(case: Case) -> Iterator[Finding]:
     tensorflow, complaint = case.machine.fact_of("tensorflow"), case.first("gpu-unused")
-    if complaint and tensorflow and case.platform == "windows" and numbers(tensorflow.version) >= (2, 11):
-        if case.machine.fact_of("torch"):
-            return
+    is_about_it = complaint and not case.machine.fact_of("torch") and not _mentions_wsl(case)
+    if is_about_it and tensorflow and case.platform == "windows" and numbers(tensorflow.version) >= (2, 11):
         summary = f"TensorFlow {quote(tensorflow.version)} has no GPU support on native Windows; 2.10 was the last."
         fix = Fix("Use WSL 2, or with Python 3.10, CUDA 11.2 and cuDNN 8.1:", fixes.pip("install", "tensorflow<2.11"))
         grounds = [complaint, tensorflow, *case.machine.all("os")[:1]]
         yield case.finding(_CPU, Confidence.LIKELY, summary, grounds, fix)
+
+
+def _mentions_wsl(case: Case) -> bool:
+    return any("wsl" in (fact.detail or "").lower() for fact in case.machine.all("os"))
 
 
 def mixed_cuda_builds(case: Case) -> Iterator[Finding]:
@@ -99,7 +105,9 @@ def mixed_cuda_builds(case: Case) -> Iterator[Finding]:
         yield case.finding(_MIXED, case.weigh(sign, case.failure_naming("bitsandbytes")), summary, [sign], fix)
     for cudnn in machine.all("cuda", Role.BUILT_WITH, owner="cudnn"):
         if torch and numbers(cudnn.version)[:1] != numbers(torch.version)[:1]:
-            summary = f"The loaded cuDNN is built for CUDA {quote(cudnn.version)}, but torch for {quote(torch.version)}."
+            summary = (
+                f"The loaded cuDNN is built for CUDA {quote(cudnn.version)}, but torch for {quote(torch.version)}."
+            )
             confidence = Confidence.LIKELY if case.failure("kernel") else Confidence.NOTE
             yield case.finding(_MIXED, confidence, summary, [cudnn, torch], fixes.restore_library(case, "cudnn"))
 
@@ -114,9 +122,13 @@ def _differs(
         torch = releases.release_of(case.machine.version_of("torch"))
         release = torch and releases.release_for(name, torch)
         wanted = [f"{name}=={release}"] if release else ["torch", name]
-        command = fixes.pip(f"install --force-reinstall{' --no-deps' if release else ''}", *wanted, index=f"{fixes.TORCH_INDEX}/cu{tag}")
+        command = fixes.pip(
+            f"install --force-reinstall{' --no-deps' if release else ''}", *wanted, index=f"{fixes.TORCH_INDEX}/cu{tag}"
+        )
         fix = Fix("Install it from the index of your torch's variant:", command)
     else:
         fix = Fix("Install or compile it for the same CUDA as your torch.")
     rows = [Row(name, its, at_fault=True), Row("torch", torchs)] if known and name.isalnum() else []
-    return case.finding(_MIXED, confidence, f"{quote(name)} is built for {builds}.", grounds, fix, "Built for CUDA", rows)
+    return case.finding(
+        _MIXED, confidence, f"{quote(name)} is built for {builds}.", grounds, fix, "Built for CUDA", rows
+    )

@@ -18,13 +18,15 @@ def companion_mismatch(case: Case) -> Iterator[Finding]:
     for name in COMPANIONS:
         yield from _broken_pin(case, name)
     yield from _sglang_kernel(case)
-    if (sign := case.first("torchvision-ops-missing")) and not _fits_exactly(case.machine, sign):
+    if (sign := case.first("torchvision-ops-missing")) and not _is_not_the_release(case.machine, sign):
         summary = "torchvision's compiled part does not load: it is of another release or variant than your torch."
         grounds = [sign, case.machine.fact_of("torch"), case.machine.fact_of("torchvision")]
         yield case.finding(_CAUSE, case.weigh(sign), summary, grounds, _matching(case.machine, "torchvision"))
     for sign in case.shown("xformers-not-loaded"):
         if sign.value("built") != sign.value("torch"):
-            summary = f"xformers is built for torch {quote(sign.value('built'))}, but you have {quote(sign.value('torch'))}."
+            summary = (
+                f"xformers is built for torch {quote(sign.value('built'))}, but you have {quote(sign.value('torch'))}."
+            )
             fix = _matching(case.machine, "xformers", sign.value("torch"))
             yield case.finding(_CAUSE, case.weigh(sign, _xformers_error(case)), summary, [sign], fix)
     if sign := case.first("companion-refused"):
@@ -68,7 +70,9 @@ def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
     confidence = case.weigh_fact("import", error) if error or fatal else Confidence.NOTE
     summary = f"{name} {quote(companion.version)} needs torch {quote(wanted)}, but you have {quote(torch.version)}."
     if name == "vllm":
-        fix = Fix("Install the torch that it needs:", fixes.pip("install", f"torch{pin[0]}", f"vllm=={companion.version}"))
+        fix = Fix(
+            "Install the torch that it needs:", fixes.pip("install", f"torch{pin[0]}", f"vllm=={companion.version}")
+        )
     else:
         fix = _matching(machine, name)
     rows = [Row("Installed", torch.version, at_fault=True), Row(f"Needed by {name}", wanted)]
@@ -83,14 +87,14 @@ def _matching(machine: Machine, name: str, torch: str | None = None) -> Fix:
     return Fix("Reinstall both in one command, from one index:", fixes.pip("install --force-reinstall", "torch", name))
 
 
-def _fits_exactly(machine: Machine, sign: Sign) -> bool:
-    """The same variant shown for both, or a later report with a matching pair, leaves nothing to accuse."""
+def _is_not_the_release(machine: Machine, sign: Sign) -> bool:
+    """The releases fit, and either the CUDA variants do not, which is another cause, or the report is newer."""
     torch, vision = machine.fact_of("torch"), machine.fact_of("torchvision")
     pin = vision and _pin(machine, vision, "torch")
     if not (torch and vision and pin and releases.satisfies(torch.version or "", pin[0])):
         return False
-    variants = {(fact.version or "").partition("+")[2] for fact in (torch, vision)}
-    return machine.sources[vision] > sign.source or (len(variants) == 1 and variants != {""})
+    majors = {numbers(fact.version)[0] for name in ("torch", "torchvision") if (fact := machine.built_cuda(name))}
+    return machine.sources[vision] > sign.source or len(majors) == 2
 
 
 def _sglang_kernel(case: Case) -> Iterator[Finding]:
@@ -100,7 +104,9 @@ def _sglang_kernel(case: Case) -> Iterator[Finding]:
     for name in ("sgl-kernel", "sglang-kernel"):
         kernel, pin = case.machine.fact_of(name), sglang and _pin(case.machine, sglang, name)
         if sglang and kernel and pin and not releases.satisfies(kernel.version or "", pin[0]):
-            summary = f"sglang {quote(sglang.version)} needs {quote(name + pin[0])}, but you have {quote(kernel.version)}."
+            summary = (
+                f"sglang {quote(sglang.version)} needs {quote(name + pin[0])}, but you have {quote(kernel.version)}."
+            )
             fix = Fix("Install that version:", fixes.pip("install", name + pin[0]))
             confidence = Confidence.LIKELY if error else Confidence.NOTE
             yield case.finding(_CAUSE, confidence, summary, [error, sglang, kernel], fix)
@@ -125,7 +131,9 @@ def _jax(case: Case) -> Iterator[Finding]:
     if jax and releases.release_of(jax.version) and numbers(jax.version)[:3] < numbers(release)[:3]:
         summary = f"jaxlib {quote(release)} is newer than jax {quote(jax.version)}, which refuses it."
         if not release.startswith(jax.version or ""):
-            yield case.finding(_CAUSE, case.weigh_fact("import", case.failure_naming("jax")), summary, [jax, jaxlib], fix)
+            yield case.finding(
+                _CAUSE, case.weigh_fact("import", case.failure_naming("jax")), summary, [jax, jaxlib], fix
+            )
     for plugin in plugins:
         other = releases.release_of(plugin.version)
         if other and not (other.startswith(release) or release.startswith(other)) and not machine.gpu_works:

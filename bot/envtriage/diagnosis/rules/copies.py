@@ -64,7 +64,7 @@ def outdated_libraries(case: Case) -> Iterator[tuple[str, Sign]]:
             yield releases.family(library.component), sign
     for sign in case.shown("library-outdated"):
         name = {"cuda": "cudart"}.get(sign.value("name").lower(), sign.value("name").lower())
-        if releases.is_library(name):
+        if releases.is_library(name) and name != "cudnn":
             yield name, sign
 
 

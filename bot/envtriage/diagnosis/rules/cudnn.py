@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from envtriage.diagnosis import fixes, hardware, releases
+from envtriage.diagnosis import fixes, hardware
 from envtriage.diagnosis.case import Case, Ground, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, Row, quote
 from envtriage.diagnosis.machine import FRAMEWORKS, Machine
@@ -25,7 +25,12 @@ def cudnn_runtime_mismatch(case: Case) -> Iterator[Finding]:
     machine = case.machine
     for sign in case.shown("cudnn-refused", "cudnn-older-than-paddle"):
         in_use, built = cudnn_version(sign.value("loaded")), cudnn_version(sign.value("built"))
-        if in_use and built and not _loads_well_since(machine, sign, built):
+        if _loads_well_since(machine, sign, built):
+            continue
+        if not (in_use and built):
+            summary = "The framework refuses the cuDNN that is loaded."
+            yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign], _only_one_cudnn(case), "cuDNN")
+        else:
             who = "torch" if "torch" in sign.symptom.text.lower() else "the framework"
             yield _mismatch(case, who, in_use, built, _weigh_refusal(case, sign, in_use, built), [sign])
     for owner in FRAMEWORKS:
@@ -41,7 +46,7 @@ def cudnn_runtime_mismatch(case: Case) -> Iterator[Finding]:
     yield from _frontend_differs(case)
 
 
-def _loads_well_since(machine: Machine, sign: Sign, built: str) -> bool:
+def _loads_well_since(machine: Machine, sign: Sign, built: str | None) -> bool:
     later = [fact for fact in machine.all("cudnn", Role.LOADED) if fact.version and machine.sources[fact] > sign.source]
     needed = machine.one("cudnn", Role.BUILT_WITH)
     return bool(later) and not any(_breaks_rule(fact.version, needed.version if needed else built) for fact in later)
@@ -84,7 +89,10 @@ def _frontend_differs(case: Case) -> Iterator[Finding]:
         confidence = case.weigh_fact("kernel") if same_major else Confidence.NOTE
         text = "The frontend searches LD_LIBRARY_PATH first. To test this, run once with:"
         fix = Fix(text, fixes.run_without(case, "LD_LIBRARY_PATH"))
-        rows = [loaded.row_of("Loaded by the frontend", frontend, at_fault=True), loaded.row_of("Loaded by torch", torch)]
+        rows = [
+            loaded.row_of("Loaded by the frontend", frontend, at_fault=True),
+            loaded.row_of("Loaded by torch", torch),
+        ]
         yield case.finding(_MISMATCH, confidence, summary, [frontend, torch], fix, "cuDNN", rows)
 
 
@@ -104,10 +112,15 @@ def mixed_sublibraries(case: Case) -> Iterator[Finding]:
         if odd:
             apart = loaded.folder_of(odd[0]) != loaded.folder_of(main)
             where = "two folders" if apart else "different releases or builds, mixed in one folder"
-            rows = [loaded.row_of(main.component, main), *(loaded.row_of(f.component, f, at_fault=True) for f in odd[:3])]
+            rows = [
+                loaded.row_of(main.component, main),
+                *(loaded.row_of(f.component, f, at_fault=True) for f in odd[:3]),
+            ]
             fix = _only_one_cudnn(case) if apart else fixes.restore_library(case, "cudnn")
             grounds: list[Ground] = [*odd[:2], main, sign]
-            yield case.finding(_MIXED, Confidence.CONFIRMED, f"cuDNN's parts come from {where}.", grounds, fix, "cuDNN", rows)
+            yield case.finding(
+                _MIXED, Confidence.CONFIRMED, f"cuDNN's parts come from {where}.", grounds, fix, "cuDNN", rows
+            )
     if sign and not seen_whole:
         summary = "cuDNN's parts come from different releases."
         yield case.finding(_MIXED, case.weigh(sign), summary, [sign], _only_one_cudnn(case), "cuDNN")
@@ -118,7 +131,7 @@ def _is_foreign_part(part: Fact, main: Fact) -> bool:
         return True
     if part.package and main.package and part.package != main.package:
         # The two builds of one release share an identical libcudnn.so, so its owner tells nothing.
-        return releases.release_of(part.version) != releases.release_of(main.version) or not part.version
+        return part.version != main.version or not part.version
     return bool(part.version and main.version) and numbers(part.version)[:3] != numbers(main.version)[:3]
 
 

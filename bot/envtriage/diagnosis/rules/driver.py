@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis import fixes, hardware, releases, tables
-from envtriage.diagnosis.case import Case, Sign
+from envtriage.diagnosis.case import Case
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, quote
 from envtriage.diagnosis.machine import FRAMEWORKS, Machine
 from envtriage_parsers import Fact, Role, State
@@ -105,16 +105,18 @@ def _ptx_or_call_too_new(case: Case) -> Iterator[Finding]:
     built = machine.fact_of("cuda")
     needed = built.version if built and hardware.is_older(highest, built.version) else None
     advice = _update_driver(needed and hardware.branch_for(needed))
-    fix = Fix(f"{advice}, or use a build made with {f'CUDA {quote(highest)} or older' if highest else 'an older CUDA'}.")
+    fix = Fix(
+        f"{advice}, or use a build made with {f'CUDA {quote(highest)} or older' if highest else 'an older CUDA'}."
+    )
     if sign := case.first("ptx-too-new"):
         summary = f"Some GPU code was compiled with a CUDA that is too new for the driver{supports}."
         yield case.finding(_TOO_OLD, case.weigh(sign), summary, [sign, driver, built if needed else None], fix)
     if sign := case.first("driver-call-unsupported"):
         summary = f"The program makes a call that is newer than the driver{supports}."
         yield case.finding(_TOO_OLD, case.weigh(sign), summary, [sign, driver], fix)
-    if (sign := case.first("triton-invalid-image")) and numbers(highest) < (12,):
+    if (sign := case.first("triton-invalid-image")) and numbers(highest)[:1] < max((12,), numbers(needed)[:1]):
         summary = f"Triton compiles with its own CUDA, which is too new for the driver{supports}."
-        fix = Fix(f"{_update_driver('525')}, or set TRITON_PTXAS_PATH to the ptxas of a CUDA that the driver supports.")
+        fix = Fix(f"{advice}, or set TRITON_PTXAS_PATH to the ptxas of a CUDA that the driver supports.")
         yield case.finding(_TOO_OLD, case.weigh(sign), summary, [sign, driver], fix)
     for sign in case.shown("undefined-symbol"):
         added = _added_in(sign.value("symbol"))
@@ -132,7 +134,7 @@ def _added_in(symbol: str) -> str | None:
 
 def driver_library_mismatch(case: Case) -> Iterator[Finding]:
     sign = case.first("driver-combination", "forward-compatibility")
-    if not sign or _reported_working_since(case, sign):
+    if not sign or case.is_newer(case.machine.gpu_works, sign):
         return
     compat = [entry for entry in fixes.entries_of(case, "LD_LIBRARY_PATH") if "compat" in entry]
     if compat:
@@ -151,11 +153,6 @@ def driver_library_mismatch(case: Case) -> Iterator[Finding]:
     yield case.finding("driver-library-mismatch", case.weigh(sign), summary, grounds, fix)
 
 
-def _reported_working_since(case: Case, sign: Sign) -> bool:
-    works = case.machine.gpu_works
-    return bool(works and case.machine.sources[works] > sign.source)
-
-
 def stub_driver(case: Case) -> Iterator[Finding]:
     machine = case.machine
     drivers = [*machine.all("libcuda", Role.LOADED, Role.WOULD_LOAD), *machine.all("libcuda", state=State.FAILED)]
@@ -163,7 +160,7 @@ def stub_driver(case: Case) -> Iterator[Finding]:
     sign = case.first("stub-driver")
     first_calls = tables.load("drivers")["first-calls"]["names"]
     no_driver = next((s for s in case.shown("undefined-symbol") if s.value("symbol") in first_calls), None)
-    if not (stub or sign or no_driver) or (sign and _reported_working_since(case, sign)):
+    if not (stub or sign or no_driver) or (sign and case.is_newer(machine.gpu_works, sign)):
         return
     stub = stub or next((fact for fact in drivers if fact.state is State.FAILED and fact.path), None)
     folders = [entry for entry in fixes.entries_of(case, "LD_LIBRARY_PATH") if "stub" in entry.rstrip("/")[-6:]]

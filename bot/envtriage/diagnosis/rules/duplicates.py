@@ -23,8 +23,13 @@ RIVALS = {
 def duplicate_install(case: Case) -> Iterator[Finding]:
     machine = case.machine
     if sign := case.first("several-cupy"):
-        names = [package_name(sign.value("first")), package_name(sign.value("second"))]
-        yield _duplicate(case, names, max(names, key=len), case.weigh(sign, case.failure_naming("cupy")), [sign])
+        names = [package_name(name) for name in sign.symptom.values.values()]
+        confidence = case.weigh(sign, case.failure_naming("cupy"))
+        if names:
+            yield _duplicate(case, names, max(names, key=len), confidence, [sign])
+        else:
+            summary = "Several CuPy packages are installed, and overwrite each other's files."
+            yield case.finding("duplicate-install", confidence, summary, [sign], Fix("Remove all, then install one."))
     for framework, pattern in RIVALS.items():
         facts = [fact for name in machine.components if re.fullmatch(pattern, name) and (fact := machine.fact_of(name))]
         facts = [fact for fact in facts if machine.all(fact.component, Role.INSTALLED, Role.STATED)]
@@ -33,7 +38,10 @@ def duplicate_install(case: Case) -> Iterator[Finding]:
             is_cpu = machine.all("cuda", Role.BUILT_WITH, state=State.ABSENT, owner=framework)
             typed_apart = any(fact.role is Role.STATED for fact in facts) and abs(facts[0].line - facts[1].line) != 1
             counts = (error or (is_cpu and case.weigh_fact("gpu") is Confidence.LIKELY)) and not typed_apart
-            keep = max(facts, key=lambda fact: ("gpu" in fact.component or "cuda" in fact.component, "cpu" not in fact.component))
+            keep = max(
+                facts,
+                key=lambda fact: ("gpu" in fact.component or "cuda" in fact.component, "cpu" not in fact.component),
+            )
             confidence = Confidence.LIKELY if counts else Confidence.NOTE
             yield _duplicate(case, [fact.component for fact in facts], keep.component, confidence, [*facts, error])
     for stem in tables.load("sonames")["suffixed"]["wheels"]:
@@ -60,5 +68,7 @@ def _overwritten_wheel(case: Case, library: str) -> Iterator[Finding]:
 
 def _duplicate(case: Case, names: list[str], keep: str, confidence: Confidence, grounds: list[Ground]) -> Finding:
     summary = f"{quote(names[0])} and {quote(names[1])} are both installed, and overwrite each other's files."
-    fix = Fix("Remove both, then install one:", (*fixes.pip("uninstall -y", *names), *fixes.pip("install --no-deps", keep)))
+    fix = Fix(
+        "Remove both, then install one:", (*fixes.pip("uninstall -y", *names), *fixes.pip("install --no-deps", keep))
+    )
     return case.finding("duplicate-install", confidence, summary, grounds, fix)

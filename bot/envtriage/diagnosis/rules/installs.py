@@ -14,7 +14,19 @@ from envtriage_parsers.model import NO_PACKAGE
 from envtriage_parsers.versions import numbers
 
 _SHADOWED, _STALE = "shadowed-package", "stale-package-metadata"
-_IMPORT_NAMES = ("torch", "torchvision", "tensorflow", "jax", "paddle", "cupy", "cuda", "cudnn", "triton", "vllm", "numpy")
+_IMPORT_NAMES = (
+    "torch",
+    "torchvision",
+    "tensorflow",
+    "jax",
+    "paddle",
+    "cupy",
+    "cuda",
+    "cudnn",
+    "triton",
+    "vllm",
+    "numpy",
+)
 # These ask one interpreter for both the import and the metadata. The others run whichever pip is on PATH.
 _ONE_INTERPRETER = ("envtriage-collect-env", "cudnn-collect-env", "flashinfer-collect-env")
 
@@ -24,7 +36,11 @@ def _imports(machine: Machine) -> Iterator[tuple[Fact, Fact | None]]:
     for name in machine.components:
         if not releases.is_library(name) and name not in ("libcuda", "python", "driver", "cuda") and name[0] != "$":
             for fact in (*machine.all(name, Role.LOADED), *machine.all(name, Role.LOADED, state=State.FAILED))[:1]:
-                names = [other for other in machine.components if re.fullmatch(RIVALS[name], other)] if name in RIVALS else [name]
+                names = (
+                    [other for other in machine.components if re.fullmatch(RIVALS[name], other)]
+                    if name in RIVALS
+                    else [name]
+                )
                 yield fact, next((found for other in names if (found := machine.one(other, Role.INSTALLED))), None)
 
 
@@ -43,7 +59,11 @@ def _weigh_difference(case: Case, name: str) -> Confidence:
 
 def _rows(imported: Fact, installed: Fact | None) -> list[Row]:
     rows = [Row("Imported", imported.version, quote(imported.path) if imported.path else "", at_fault=True)]
-    return [*rows, Row("Installed", installed.version, quote(installed.path) if installed.path else "")] if installed else []
+    return (
+        [*rows, Row("Installed", installed.version, quote(installed.path) if installed.path else "")]
+        if installed
+        else []
+    )
 
 
 def shadowed_package(case: Case) -> Iterator[Finding]:
@@ -61,15 +81,17 @@ def shadowed_package(case: Case) -> Iterator[Finding]:
             confidence = Confidence.NOTE if imported.version else case.weigh_fact("import")
         else:
             continue
-        summary = f"{quote(imported.component)} is imported from {quote(imported.path)}, not from the installed package."
+        summary = (
+            f"{quote(imported.component)} is imported from {quote(imported.path)}, not from the installed package."
+        )
         grounds: list[Ground] = [imported, installed, machine.variable("PYTHONPATH")]
         rows = _rows(imported, installed)
         yield case.finding(_SHADOWED, confidence, summary, grounds, _unshadow(case, imported), imported.component, rows)
     for sign in case.shown("not-a-package", "half-imported", "source-tree-imported", "compiled-module-missing"):
-        if local := _local_copy(sign):
+        if local := _local_copy(case, sign):
             summary = f"{local} is imported in place of the installed package."
             fix = Fix("Run your program from another folder, or rename the file or folder that has the package's name.")
-            yield case.finding(_SHADOWED, case.weigh(sign), summary, [sign], fix)
+            yield case.finding(_SHADOWED, case.weigh(sign, case.missing_operator), summary, [sign], fix)
 
 
 def _unshadow(case: Case, imported: Fact) -> Fix:
@@ -81,14 +103,19 @@ def _unshadow(case: Case, imported: Fact) -> Fix:
     return Fix("Rename that file or folder, run your program from elsewhere, or rebuild and reinstall that checkout.")
 
 
-def _local_copy(sign: Sign) -> str | None:
+def _local_copy(case: Case, sign: Sign) -> str | None:
     name = sign.value("package").lower()
     outside = [frame for frame in sign.frames() if not re.search(r"(?:site|dist)-packages/", frame)]
     if sign.kind == "source-tree-imported":
         return f"The source folder of {quote(name)}"
     if sign.kind == "compiled-module-missing":
         checkout = next((frame for frame in outside[::-1] if f"/{name}/" in frame), None)
-        return checkout and f"The checkout at {quote(checkout.rpartition(f'/{name}/')[0])}, without its compiled part,"
+        if checkout:
+            return f"The checkout at {quote(checkout.rpartition(f'/{name}/')[0])}, without its compiled part,"
+        # Every wheel for a working CUDA machine has the compiled part. A mere warning is what developers see daily.
+        is_cuda_wheel = case.machine.gpu_works and case.machine.accelerator == "cuda" and case.shell == "sh"
+        counts = is_cuda_wheel and not sign.frames() and (not sign.survived or case.missing_operator)
+        return f"A checkout of {quote(name)} without its compiled part" if counts else None
     if name not in _IMPORT_NAMES:
         return None
     script = next((frame for frame in outside if frame.rpartition("/")[2] == f"{name}.py"), None)
@@ -103,15 +130,25 @@ def stale_package_metadata(case: Case) -> Iterator[Finding]:
             summary = f"{quote(name)} {quote(imported.version)} is imported, but its metadata says {quote(installed.version)}."
             fix = _clean_reinstall([name, name], f"{name}=={installed.version}")
             confidence = _weigh_difference(case, name)
-            yield case.finding(_STALE, confidence, summary, [imported, installed], fix, name, _rows(imported, installed))
+            yield case.finding(
+                _STALE, confidence, summary, [imported, installed], fix, name, _rows(imported, installed)
+            )
     for name in machine.components:
-        records = [fact for fact in machine.all(name, Role.INSTALLED) if fact.version and (fact.path or fact.via == "dist-info")]
-        other = next((fact for fact in records if fact.path == records[0].path and fact.version != records[0].version), None)
+        records = [
+            fact
+            for fact in machine.all(name, Role.INSTALLED)
+            if fact.version and (fact.path or fact.via == "dist-info")
+        ]
+        other = next(
+            (fact for fact in records if fact.path == records[0].path and fact.version != records[0].version), None
+        )
         if other:
             summary = f"{quote(name)} has metadata for both {quote(records[0].version)} and {quote(other.version)}."
             newest = max(records, key=lambda fact: numbers(fact.version))
             fix = _clean_reinstall([name, name], f"{name}=={machine.version_of(name) or newest.version}")
-            yield case.finding(_STALE, case.weigh_fact("import", case.failure_naming(name)), summary, [records[0], other], fix)
+            yield case.finding(
+                _STALE, case.weigh_fact("import", case.failure_naming(name)), summary, [records[0], other], fix
+            )
 
 
 def _clean_reinstall(remove: list[str], keep: str) -> Fix:

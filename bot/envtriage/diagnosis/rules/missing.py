@@ -35,13 +35,26 @@ def missing_library(case: Case) -> Iterator[Finding]:
         if library.component == "libcuda":
             yield from _no_driver_library(case, sign)
         else:
-            yield _missing(case, library, sign, case.weigh(sign))
+            yield _missing(case, library, sign, Confidence.NOTE if case.cpu_meant else case.weigh(sign))
+    yield from _asked_for_in_words(case)
     yield from _tensorflow_skips_gpu(case)
     yield from _unresolved_in_listing(case)
     if sign := case.first("provider-failed"):
         needs = f"CUDA {quote(sign.value('cuda'))} and cuDNN {quote(sign.value('cudnn'))}"
-        fix = Fix(f"Put {needs} on the library path, or install the onnxruntime-gpu release for the CUDA that you have.")
+        fix = Fix(
+            f"Put {needs} on the library path, or install the onnxruntime-gpu release for the CUDA that you have."
+        )
         yield case.finding(_CAUSE, case.weigh(sign), f"ONNX Runtime needs {needs}, and did not find them.", [sign], fix)
+
+
+def _asked_for_in_words(case: Case) -> Iterator[Finding]:
+    """With no error line, only a library of another CUDA major than the environment's carries the claim."""
+    present = case.machine.fact_of("cuda")
+    for sign in case.shown("library-asked-for"):
+        library = library_in(sign.value("library"))
+        needed = library and releases.cuda_major_of(*library)
+        if library and needed and present and needed != numbers(present.version)[0]:
+            yield _missing(case, library, sign, Confidence.LIKELY)
 
 
 def _loaded_since(case: Case, library: Library, sign: Sign) -> bool:
@@ -63,13 +76,19 @@ def _no_driver_library(case: Case, sign: Sign) -> Iterator[Finding]:
 def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -> Finding:
     machine = case.machine
     known = releases.is_library(library.component)
-    name = quote(sign.value("library")) if sign.value("library") or not known else releases.library_title(library.component)
+    name = (
+        quote(sign.value("library"))
+        if sign.value("library") or not known
+        else releases.library_title(library.component)
+    )
     needed = releases.cuda_major_of(library.component, library.number)
     present = machine.fact_of("cuda") or machine.toolkit()
     have = numbers(present.version)[0] if present else None
     if needed and have and needed != have:
         summary = f"Something needs {name} from CUDA {needed}, but this environment has CUDA {have}."
-        fix = Fix(f"Install the package in the traceback in its build for CUDA {have}, or move everything to CUDA {needed}.")
+        fix = Fix(
+            f"Install the package in the traceback in its build for CUDA {have}, or move everything to CUDA {needed}."
+        )
         return case.finding(_CAUSE, confidence, summary, [sign, present], fix)
     summary = f"{name[0].upper()}{name[1:]}{f' from CUDA {needed}' if needed else ''} is needed, but is not found."
     on_disk = [
@@ -82,7 +101,10 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         fix = fixes.restore_library(case, library.component)
     elif on_disk and case.shell == "sh":
         entries = [loaded.folder_of(on_disk[0]), *fixes.entries_of(case, "LD_LIBRARY_PATH")]
-        fix = Fix("It is on disk, but not on the library path. Run once with:", fixes.run_with(case, "LD_LIBRARY_PATH", entries))
+        fix = Fix(
+            "It is on disk, but not on the library path. Run once with:",
+            fixes.run_with(case, "LD_LIBRARY_PATH", entries),
+        )
     elif known and major and major >= 11 and case.shell == "sh":
         wheel = releases.wheel_for(library.component, major)
         is_cudnn = releases.family(library.component) == "cudnn" and library.number
@@ -90,7 +112,9 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         fix = Fix("Install it, and add its folder to LD_LIBRARY_PATH if the program does not look in wheels:", command)
     else:
         path = "PATH" if case.shell == "powershell" else "LD_LIBRARY_PATH"
-        fix = Fix(f"Install {f'CUDA {needed}' if needed else 'that version'} and put its library folder on {path}, or use a build for the CUDA that you have.")
+        fix = Fix(
+            f"Install {f'CUDA {needed}' if needed else 'that version'} and put its library folder on {path}, or use a build for the CUDA that you have."
+        )
     return case.finding(_CAUSE, confidence, summary, [sign, *on_disk[:1]], fix)
 
 
@@ -111,8 +135,14 @@ def _tensorflow_skips_gpu(case: Case) -> Iterator[Finding]:
         command = fixes.pip("install", f"tensorflow[and-cuda]=={release}" if release else "tensorflow[and-cuda]")
         fix = Fix("Install the CUDA libraries that this TensorFlow was built for:", command)
     else:
-        needs = f"CUDA {stack[0]} and cuDNN {stack[1]}" if stack else "the CUDA and cuDNN that this TensorFlow was built for"
-        fix = Fix(f"Install {needs}, and put their folders on {'PATH' if case.shell == 'powershell' else 'LD_LIBRARY_PATH'}.")
+        needs = (
+            f"CUDA {stack[0]} and cuDNN {stack[1]}"
+            if stack
+            else "the CUDA and cuDNN that this TensorFlow was built for"
+        )
+        fix = Fix(
+            f"Install {needs}, and put their folders on {'PATH' if case.shell == 'powershell' else 'LD_LIBRARY_PATH'}."
+        )
     what = quote(absent[0][1].value("library")) if absent else "some of its CUDA libraries"
     summary = f"TensorFlow leaves the GPU unused, because it does not find {what}."
     yield case.finding(_CAUSE, confidence, summary, [*(sign for _, sign in absent[:2]), skipped, complaint], fix)

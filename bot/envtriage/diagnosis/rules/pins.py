@@ -3,19 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from envtriage.diagnosis import fixes, releases
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis import fixes, releases, tables
+from envtriage.diagnosis.case import Case, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, quote
 from envtriage.diagnosis.machine import FRAMEWORKS
 from envtriage_parsers import Fact, Role
 
 _CAUSE = "pin-violation"
-# The NumPy release that removed each name.
-_NUMPY_REMOVALS = {
-    **dict.fromkeys(("bool", "int", "float", "complex", "object", "str", "long", "unicode", "typeDict"), "1.24"),
-    **dict.fromkeys(("bool8", "float_", "complex_", "string_", "unicode_", "NaN", "Inf", "product", "round_"), "2"),
-    "asscalar": "1.23",
-}
+_MISSING_NAME = re.compile(
+    r"No module named '([\w.]+)'|module '([\w.]+)' has no attribute '(\w+)'|cannot import name '(\w+)' from '([\w.]+)'"
+)
 
 
 def pin_violation(case: Case) -> Iterator[Finding]:
@@ -23,14 +20,14 @@ def pin_violation(case: Case) -> Iterator[Finding]:
     for component in machine.components:
         for required in machine.all(component, Role.REQUIRED):
             installed = machine.one(component, Role.INSTALLED)
-            if installed and not machine.may_be_cut(installed) or installed and installed.line == required.line:
-                if not releases.satisfies(installed.version or "", required.version or ""):
-                    yield _broken(case, required, installed)
+            is_whole = installed and (installed.line == required.line or not machine.may_be_cut(installed))
+            if installed and is_whole and not releases.satisfies(installed.version or "", required.version or ""):
+                yield _broken(case, required, installed)
     yield from _removed_names(case)
     if sign := case.first("requirement-refused"):
         wanted = sign.value("requirement")
         summary = f"A package needs {quote(wanted)}, but you have {quote(sign.value('found'))}."
-        fix = Fix("Install a version in that range:", fixes.pip("install", wanted))
+        fix = Fix("Install a version in that range:", fixes.pip("install", wanted.replace(" ", "")))
         yield case.finding(_CAUSE, case.weigh(sign), summary, [sign], fix)
 
 
@@ -43,19 +40,30 @@ def _broken(case: Case, required: Fact, installed: Fact) -> Finding:
         confidence = case.weigh_fact("import", error)
     else:
         confidence = Confidence.LIKELY if error else Confidence.NOTE
-    summary = f"{quote(required.owner)} needs {quote(f'{name}{required.version}')}, but you have {quote(installed.version)}."
+    summary = (
+        f"{quote(required.owner)} needs {quote(f'{name}{required.version}')}, but you have {quote(installed.version)}."
+    )
     fix = Fix("Install a version that it accepts:", fixes.pip("install", f"{name}{required.version}"))
     return case.finding(_CAUSE, confidence, summary, [error, required, installed], fix)
 
 
 def _removed_names(case: Case) -> Iterator[Finding]:
-    numpy = case.machine.fact_of("numpy")
-    for sign in case.shown("numpy-api-removed"):
-        name = sign.value("name")
-        if removed := "2" if re.search(r"NumPy\s2", sign.symptom.text) else _NUMPY_REMOVALS.get(name):
-            summary = f"Some code uses {quote(f'numpy.{name}')}, which NumPy {removed} removed."
-            fix = Fix("Upgrade the package in the traceback, or hold NumPy back:", fixes.pip("install", f"numpy<{removed}"))
-            yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, numpy], fix)
+    for sign in case.shown("numpy-api-removed", "exception", "undefined-symbol"):
+        name = _missing_name(sign)
+        wanted = (
+            "numpy<2"
+            if "NumPy 2" in sign.symptom.text and sign.value("name")
+            else tables.load("names")["needs"].get(name)
+        )
+        if wanted and name != "source":
+            package = re.split("[<>]", wanted)[0]
+            installed = case.machine.fact_of(package)
+            if installed and releases.satisfies(installed.version or "", wanted.removeprefix(package)):
+                continue
+            summary = f"Some code uses {quote(name)}, which needs {quote(wanted)}."
+            advice = "Upgrade the package in the traceback, or hold this one back:" if "<" in wanted else "Upgrade it:"
+            fix = Fix(advice, (f'conda install "{wanted}"',) if package == "mkl" else fixes.pip("install", wanted))
+            yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, installed], fix)
     if sign := case.first("protobuf-too-new"):
         summary = "A package was generated for protobuf 3, but a later one is installed."
         fix = Fix("Upgrade the package in the traceback, or hold protobuf back:", fixes.pip("install", "protobuf<3.21"))
@@ -64,3 +72,9 @@ def _removed_names(case: Case) -> Iterator[Finding]:
         summary = "A package was generated for a newer protobuf than the one installed."
         fix = Fix("Upgrade protobuf:", fixes.pip("install --upgrade", "protobuf"))
         yield case.finding(_CAUSE, case.weigh(sign), summary, [sign], fix)
+
+
+def _missing_name(sign: Sign) -> str:
+    if found := _MISSING_NAME.match(sign.value("message")):
+        return ".".join(filter(None, (found[1], found[2], found[3], found[5], found[4])))
+    return sign.value("symbol") or f"numpy.{sign.value('name')}"

@@ -19,7 +19,12 @@ _VARIABLES = ("LD_PRELOAD", "LD_LIBRARY_PATH", "PYTHONPATH", "PATH")
 def shadowed_library(case: Case) -> Iterator[Finding]:
     """A copy from elsewhere is no fault by itself, so this needs the harm that another rule has found."""
     displaced = [(family, found) for family in loaded.families(case.machine) if (found := _intruders(case, family))]
-    rules = (cudnn.cudnn_runtime_mismatch, cudnn.mixed_sublibraries, copies.cuda_library_skew, copies.multiple_copies_loaded)
+    rules = (
+        cudnn.cudnn_runtime_mismatch,
+        cudnn.mixed_sublibraries,
+        copies.cuda_library_skew,
+        copies.multiple_copies_loaded,
+    )
     harms = [finding for rule in rules for finding in rule(case) if finding.suspected] if displaced else []
     folders = [loaded.folder_of(fact) for _, intruders in displaced for fact in intruders]
     for family, intruders in displaced:
@@ -121,4 +126,6 @@ def _another_torch(case: Case) -> Iterator[Finding]:
         if re.search(r"/torch/lib/lib(?:torch|c10|shm)\w*\.so", sign.line) and TORCH_SYMBOL.match(sign.value("symbol")):
             summary = "One of torch's libraries is loaded from another torch install."
             text = "A libtorch or another environment is probably on the path. To test this, run once with:"
-            yield case.finding(_CAUSE, case.weigh(sign), summary, [sign], Fix(text, fixes.run_without(case, "LD_LIBRARY_PATH")))
+            yield case.finding(
+                _CAUSE, case.weigh(sign), summary, [sign], Fix(text, fixes.run_without(case, "LD_LIBRARY_PATH"))
+            )

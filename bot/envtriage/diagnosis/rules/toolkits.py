@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis import fixes, hardware
-from envtriage.diagnosis.case import Case, Sign
+from envtriage.diagnosis import fixes, hardware, releases
+from envtriage.diagnosis.case import Case
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, Row, quote
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.versions import numbers
@@ -13,11 +13,18 @@ _MISMATCH, _SEVERAL = "toolkit-mismatch", "multiple-toolkits"
 
 def toolkit_mismatch(case: Case) -> Iterator[Finding]:
     toolkit, built = case.machine.toolkit(), case.machine.built_cuda("torch")
-    if sign := case.first("toolkit-refused"):
-        yield _not_torchs(case, sign, sign.value("nvcc"), sign.value("torch"))
-    elif (sign := case.first("compile-failed", "arch-not-in-compiler")) and toolkit and built:
-        if numbers(toolkit.version)[0] != numbers(built.version)[0]:
-            yield _not_torchs(case, sign, toolkit.version or "", built.version or "")
+    # Whoever builds torch itself has no released torch to fit.
+    is_released = releases.release_of(case.machine.version_of("torch"))
+    differs = toolkit and built and numbers(toolkit.version)[0] != numbers(built.version)[0]
+    if sign := case.first("toolkit-refused") or (case.first("nvcc-failed") if differs and is_released else None):
+        nvcc, torch = (
+            sign.value("nvcc") or (toolkit and toolkit.version),
+            sign.value("torch") or (built and built.version),
+        )
+        yours = f"CUDA {quote(torch)}" if torch else "another"
+        summary = f"The build uses the nvcc of CUDA {quote(nvcc)}, but your torch is built with {yours}."
+        fix = _use_toolkit(case, torch) if torch else Fix("Set CUDA_HOME to a toolkit that matches torch.version.cuda.")
+        yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign, toolkit, built], fix)
     if sign := case.first("host-compiler-refused"):
         nvcc = sign.value("nvcc") or (toolkit and toolkit.version)
         highest = sign.value("highest") or (nvcc and hardware.highest_gcc(nvcc))
@@ -28,7 +35,7 @@ def toolkit_mismatch(case: Case) -> Iterator[Finding]:
             fix = Fix("Use an older host compiler, or a newer CUDA toolkit.")
         summary = "The host compiler is too new for this CUDA toolkit."
         yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign, toolkit, *case.machine.all("gcc")[:1]], fix)
-    if sign := case.first("assembler-too-old"):
+    if (sign := case.first("assembler-too-old")) and not case.shown("ptx-too-new"):
         summary = "The ptxas that runs belongs to an older CUDA toolkit than the compiler that feeds it."
         fix = Fix("Put one toolkit's bin folder first on PATH, so that both come from it:", _where(case, "nvcc ptxas"))
         yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign], fix)
@@ -42,12 +49,6 @@ def _where(case: Case, programs: str) -> tuple[str, ...]:
     return (f"where.exe {programs}" if case.shell == "powershell" else f"which -a {programs}",)
 
 
-def _not_torchs(case: Case, sign: Sign, nvcc: str, torch: str) -> Finding:
-    summary = f"The build uses the nvcc of CUDA {quote(nvcc)}, but your torch is built with CUDA {quote(torch)}."
-    grounds = [sign, case.machine.toolkit(), case.machine.built_cuda("torch")]
-    return case.finding(_MISMATCH, case.weigh(sign), summary, grounds, _use_toolkit(case, torch))
-
-
 def _use_toolkit(case: Case, cuda: str) -> Fix:
     release = ".".join(map(str, numbers(cuda)[:2]))
     if case.shell == "powershell":
@@ -55,7 +56,9 @@ def _use_toolkit(case: Case, cuda: str) -> Fix:
         return Fix(f"Install the CUDA {release} toolkit, and build again after:", (f"$env:CUDA_PATH = '{folder}'",))
     on_disk = (fact for fact in case.machine.all("cuda", Role.ON_DISK) if numbers(fact.version)[:2] == numbers(release))
     path = next((fact.path for fact in on_disk if fact.path), None)
-    text = f"{'You have' if path else 'Install'} the CUDA {release} toolkit{'; ' if path else ', and '}build again after:"
+    text = (
+        f"{'You have' if path else 'Install'} the CUDA {release} toolkit{'; ' if path else ', and '}build again after:"
+    )
     return Fix(text, _select(path or f"/usr/local/cuda-{release}"))
 
 
@@ -80,17 +83,21 @@ def multiple_toolkits(case: Case) -> Iterator[Finding]:
     # Several versions on one line say what is installed. Spread over a text, they say what was tried.
     stated = machine.all("cuda", Role.STATED)
     stated = _distinct([fact for fact in stated if fact.line == stated[0].line])
-    in_form = any(report.format == "tensorflow-issue-form" and set(stated) <= set(report.facts) for report in machine.reports)
+    in_form = any(
+        report.format == "tensorflow-issue-form" and set(stated) <= set(report.facts) for report in machine.reports
+    )
     if len(stated) > 1 and in_form and (complaint := case.first("build-fails")):
         summary = f"CUDA {quote(stated[0].version)} and {quote(stated[1].version)} are both installed, and the build picks one."
         fix = Fix("Tell the build which toolkit to use, and make PATH and /usr/local/cuda agree:", _where(case, "nvcc"))
         unrelated = case.shown("exception") or case.failure("import", "kernel")
-        yield case.finding(_SEVERAL, Confidence.NOTE if unrelated else Confidence.LIKELY, summary, [stated[0], complaint], fix)
+        yield case.finding(
+            _SEVERAL, Confidence.NOTE if unrelated else Confidence.LIKELY, summary, [stated[0], complaint], fix
+        )
 
 
 def _distinct(facts: list[Fact]) -> list[Fact]:
-    releases: dict[tuple[int, ...], Fact] = {}
+    by_release: dict[tuple[int, ...], Fact] = {}
     for fact in facts:
         if len(release := numbers(fact.version)[:2]) == 2:
-            releases.setdefault(release, fact)
-    return list(releases.values())
+            by_release.setdefault(release, fact)
+    return list(by_release.values())
