@@ -10,16 +10,15 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
-import structlog
-
-from envtriage.app.logs import log_as_json
 from envtriage.triage.links import Links
 from envtriage.triage.verdict import judge
 from envtriage_parsers import decode
 
-log = structlog.get_logger(__name__)
-
 _SECONDS = 7
+
+
+class CheckFailed(Exception):
+    """The message holds none of the text."""
 
 
 class Checker:
@@ -28,8 +27,8 @@ class Checker:
         self._lock = threading.Lock()
         self._child: tuple[BaseProcess, Connection] | None = None
 
-    def check(self, body: bytes) -> bytes:
-        """The JSON of `envtriage check`, or nothing if the check failed or took too long."""
+    def check(self, body: bytes) -> str:
+        """The JSON of `envtriage check`."""
         with self._lock:
             if self._child is None or not self._child[0].is_alive():
                 self._child = _start(self._links)
@@ -37,10 +36,14 @@ class Checker:
             with suppress(OSError, EOFError):
                 pipe.send_bytes(body)
                 if pipe.poll(_SECONDS):
-                    return pipe.recv_bytes()
+                    match pipe.recv():
+                        case str(answer):
+                            return answer
+                        case failure:
+                            raise failure
             process.kill()
             process.join()
-            return b""
+            raise CheckFailed(f"the process died or took over {_SECONDS} seconds")
 
 
 def _start(links: Links) -> tuple[BaseProcess, Connection]:
@@ -54,20 +57,18 @@ def _start(links: Links) -> tuple[BaseProcess, Connection]:
 
 def _answer(pipe: Connection, links: Links) -> None:
     os.nice(5)
-    log_as_json()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(OSError, EOFError):
         while True:
-            pipe.send_bytes(_check(pipe.recv_bytes(), links))
+            pipe.send(_check(pipe.recv_bytes(), links))
 
 
-def _check(body: bytes, links: Links) -> bytes:
+def _check(body: bytes, links: Links) -> str | CheckFailed:
     try:
-        return json.dumps(judge(_text_in(body), links=links).to_json("-")).encode()
+        return json.dumps(judge(_text_in(body), links=links).to_json("-"))
     except Exception as error:
         # The exception's message may quote the text, which is not to be kept anywhere.
-        log.error("check failed", error=type(error).__name__, where=traceback.format_tb(error.__traceback__))
-        return b""
+        return CheckFailed("".join([*traceback.format_tb(error.__traceback__), type(error).__name__]))
 
 
 def _text_in(body: bytes) -> str:

@@ -1,6 +1,7 @@
 """Connects to SQLite or PostgreSQL and keeps the tables' layout up to date."""
 
 import time
+from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS
@@ -8,6 +9,8 @@ from dbos import error as dbos_error
 
 from envtriage.app.settings import CannotStart
 
+IDLE_TRANSACTION_SECONDS = 10
+"""A replica that freezes in a transaction must not keep the others from its rows."""
 _PATIENCE = 15
 """Seconds to wait at start for a database that is starting too."""
 
@@ -26,8 +29,17 @@ _MIGRATIONS = (
 
 def connect(url: str) -> sa.Engine:
     """An engine that fails within seconds. DBOS has its own, which waits for as long as it takes."""
-    options = {"timeout": 5} if url.startswith("sqlite") else {"connect_timeout": 3, "tcp_user_timeout": 10_000}
-    return sa.create_engine(url, connect_args=options, pool_size=10, pool_timeout=5, pool_pre_ping=True)
+    sqlite = url.startswith("sqlite")
+    options = {"timeout": 5} if sqlite else {"connect_timeout": 3, "tcp_user_timeout": 10_000}
+    engine = sa.create_engine(url, connect_args=options, pool_size=10, pool_timeout=5, pool_pre_ping=True)
+    if not sqlite:
+        sa.event.listen(engine, "connect", _limit_idle_transactions)
+    return engine
+
+
+def _limit_idle_transactions(connection: Any, _record: object) -> None:
+    connection.execute(f"SET idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_SECONDS}s'")
+    connection.commit()
 
 
 def prepare(url: str) -> None:

@@ -79,6 +79,7 @@ def _launch(url: str, replica: str, attempts: Attempts) -> None:
             "serializer": SERIALIZER,
             "run_migrations": False,
             "sys_db_pool_size": 10,
+            "sys_db_idle_transaction_timeout_sec": database.IDLE_TRANSACTION_SECONDS,
             "log_level": "WARNING",
         }
     )

@@ -7,7 +7,6 @@ import os
 import resource
 import threading
 import time
-from collections.abc import Callable
 
 import structlog
 from gunicorn.app.base import BaseApplication
@@ -29,6 +28,13 @@ _STOP_SECONDS = 8
 """Docker kills after ten."""
 
 
+class _WebWorker(ASGIWorker):  # type: ignore[misc]
+    def init_process(self) -> None:
+        # It waits this long for idle connections too, and a proxy always has some.
+        self.cfg.set("graceful_timeout", 2)
+        super().init_process()
+
+
 class _JobWorker(Worker):  # type: ignore[misc]
     def load_wsgi(self) -> None:
         for listener in self.sockets:
@@ -44,7 +50,7 @@ class _JobWorker(Worker):  # type: ignore[misc]
 class _Master(Arbiter):  # type: ignore[misc]
     def spawn_worker(self) -> object:
         kinds = [type(worker) for worker in self.WORKERS.values()]
-        self.worker_class = min(_JobWorker, ASGIWorker, key=kinds.count)
+        self.worker_class = min(_JobWorker, _WebWorker, key=kinds.count)
         return super().spawn_worker()
 
 
@@ -67,7 +73,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
         return Front(create_app(self.settings))
 
 
-def serve(settings: Settings, host: str, port: int, on_exit: Callable[[], None]) -> None:
+def serve(settings: Settings, host: str, port: int) -> None:
     log_as_json()
     database.prepare(settings.database_url.get_secret_value())
     # An idle connection costs a descriptor and little else, and the usual limit of 1,024 is soon reached.
@@ -77,7 +83,7 @@ def serve(settings: Settings, host: str, port: int, on_exit: Callable[[], None])
     options: dict[str, object] = {
         "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
         "workers": 2,
-        "worker_class": ASGIWorker,
+        "worker_class": _WebWorker,
         "asgi_lifespan": "off",
         "keepalive": 75,
         "graceful_timeout": _STOP_SECONDS,
@@ -85,7 +91,6 @@ def serve(settings: Settings, host: str, port: int, on_exit: Callable[[], None])
         "logger_class": _RootLogger,
         "when_ready": lambda master: log.info("listening", address=str(master.LISTENERS[0]), version=__version__),
         "post_fork": lambda _master, _worker: _die_with_master(*lifeline),
-        "on_exit": lambda _master: on_exit(),
     }
     _Master(_Application(settings, options)).run()
 

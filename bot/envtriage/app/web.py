@@ -3,6 +3,7 @@
 from importlib.resources import files
 
 import sqlalchemy as sa
+import structlog
 from flask import Flask, Response, render_template, request
 from flask_limiter import Limiter
 from flask_limiter.util import get_remote_address
@@ -11,12 +12,14 @@ from werkzeug.exceptions import HTTPException, ServiceUnavailable
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from envtriage.app import database, metrics, webhook
-from envtriage.app.checker import Checker
+from envtriage.app.checker import Checker, CheckFailed
 from envtriage.app.front import MAX_CHECK_BYTES, error_response
 from envtriage.app.job import Store
 from envtriage.app.settings import Settings
 from envtriage.project import __version__
 from envtriage.triage.links import Links
+
+log = structlog.get_logger(__name__)
 
 _PER_ADDRESS = "120 per minute"
 _TOO_OFTEN = "Too many requests from your address. Try again in a minute."
@@ -91,7 +94,10 @@ def _add_reporter_routes(app: Flask, settings: Settings) -> None:
     @app.post("/api/check")
     @limited
     def check() -> Response:
-        if not (answer := checker.check(request.get_data())):
-            raise ServiceUnavailable("The text could not be checked. Try again with only the report and the error.")
+        try:
+            answer = checker.check(request.get_data())
+        except CheckFailed as error:
+            log.error("check failed", reason=str(error))
+            raise ServiceUnavailable("The text could not be checked. Try only the report and the error.") from None
         metrics.CHECKS.inc()
         return Response(answer, mimetype="application/json")

@@ -51,9 +51,10 @@ def _take(secret: bytes, store: Store) -> str:
         raise Unauthorized("The signature is missing or wrong.")
     payload = _payload(body)
     event = request.headers.get("X-GitHub-Event", "")
-    job = _job(payload) if event in EVENTS else None
-    if job is None or reason_to_ignore(event, payload):
+    # One of our events without an issue is malformed, not uninteresting.
+    if event not in EVENTS or (isinstance(payload.get("issue"), dict) and reason_to_ignore(event, payload)):
         return "ignored"
+    job = _job(payload)
     try:
         store.add(job)
     except sa.exc.SQLAlchemyError as error:

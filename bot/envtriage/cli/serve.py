@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 import click
 
@@ -40,14 +39,24 @@ def command(host: str, port: int) -> None:
     with app_extra():
         from envtriage.app.settings import CannotStart, read_settings
 
-    # prometheus_client reads this variable when it is imported.
-    folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="envtriage-metrics-")
-    clean_up = partial(shutil.rmtree, folder, ignore_errors=True)
     try:
         settings = read_settings()
-        with app_extra():
-            from envtriage.app.server import serve
-        serve(settings, host, port, on_exit=clean_up)
+        with _folder_for_metrics():
+            with app_extra():
+                from envtriage.app.server import serve
+            serve(settings, host, port)
     except CannotStart as error:
-        clean_up()
         raise _Refusal(f"the App cannot start:\n{error}") from None
+
+
+@contextmanager
+def _folder_for_metrics() -> Iterator[None]:
+    """prometheus_client looks for it at import."""
+    folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="envtriage-metrics-")
+    master = os.getpid()
+    try:
+        yield
+    finally:
+        # Each worker is a fork, and leaves through here too.
+        if os.getpid() == master:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,115 @@
+"""`envtriage serve` as a real process."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import requests
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.fake_app import APP_ID, SECRET, private_key
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+BROKEN = (SAMPLES / "torch-driver-535-bare.txt").read_text(encoding="utf-8")
+BROKEN_LABELS = ["env: mismatch", "env: driver-too-old"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} seconds"
+        time.sleep(0.02)
+    return result
+
+
+def environment(folder, api_url, **variables):
+    (folder / "key.pem").write_text(private_key())
+    ours = {"app_id": APP_ID, "private_key_file": folder / "key.pem", "webhook_secret": SECRET, **variables}
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith("ENVTRIAGE_")},
+        **{f"ENVTRIAGE_{name.upper()}": str(value) for name, value in ours.items() if value is not None},
+        "ENVTRIAGE_GITHUB_API_URL": api_url,
+        "TMPDIR": str(folder),
+        # Without bytecode, each of the many starts would spend seconds on compiling.
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(SAMPLES.parents[1] / ".pytest_cache/bytecode"),
+    }
+
+
+class Replica:
+    def __init__(self, folder, api_url, port=None, **variables):
+        self.folder = folder
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log_file = folder / f"{self.port}.log"
+        self._environment = environment(folder, api_url, **variables)
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(self, failure, *_):
+        self.kill()
+        if failure:
+            print(self.log_file.read_text()[-8000:])
+
+    def start(self):
+        started = len(self.logged("running jobs"))
+        with self.log_file.open("a") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "envtriage", "serve", "--host", "127.0.0.1", "--port", str(self.port)],
+                cwd=self.folder,
+                env=self._environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        eventually(lambda: self.process.poll() is not None or len(self.logged("running jobs")) > started)
+        assert self.process.poll() is None, self.log_file.read_text()
+
+    def signal(self, number):
+        """Signal every process of the replica."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, number)
+
+    def kill(self):
+        self.signal(signal.SIGKILL)
+        self.process.wait()
+
+    def processes(self):
+        master = psutil.Process(self.process.pid)
+        return [master, *master.children(recursive=True)]
+
+    def get(self, path, **options):
+        return requests.get(self.url + path, timeout=30, **options)
+
+    def post(self, path, body, headers=None):
+        return requests.post(self.url + path, data=body, headers=headers, timeout=30)
+
+    def logged(self, event):
+        lines = self.log_file.read_text().split("\n")[:-1] if self.log_file.exists() else []
+        return [json.loads(line) for line in lines if json.dumps({"event": event})[1:-1] in line]
+
+    def metric(self, name, **labels):
+        """The sum of the samples that have these labels."""
+        samples = [s for family in text_string_to_metric_families(self.get("/metrics").text) for s in family.samples]
+        return sum(s.value for s in samples if s.name == f"envtriage_{name}" and labels.items() <= s.labels.items())
+
+    def wait_until_idle(self, seconds=60):
+        eventually(lambda: time.sleep(0.1) or self.metric("unfinished_jobs") == 0, seconds)

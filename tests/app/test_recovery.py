@@ -1,0 +1,133 @@
+"""Stops, crashes and outages."""
+
+import json
+import signal
+import sqlite3
+import threading
+from contextlib import closing
+
+import psutil
+import pytest
+import requests
+
+from tests.app.fault_run import fault_run
+from tests.app.postgres import running_postgres
+from tests.app.replica import BROKEN, BROKEN_LABELS, Replica, eventually
+from tests.support.fake_app import payload
+
+
+class Stall:
+    """Keeps the first request for an issue's comments unanswered until it is released."""
+
+    def __init__(self, github):
+        self.reached, self.released = threading.Event(), threading.Event()
+        github.before_request = self._hold
+
+    def _hold(self, request):
+        if request.path.endswith("/comments") and not self.reached.is_set():
+            self.reached.set()
+            self.released.wait(90)
+
+
+def gone(processes):
+    _, alive = psutil.wait_procs(processes, timeout=0)
+    return all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+def test_a_restart_resumes_the_job_of_a_killed_master(app, tmp_path):
+    issue, stall = app.github.repo().open(BROKEN), Stall(app.github)
+    with Replica(tmp_path, app.github.api_url) as replica:
+        replica.post("/api/check", b"starts the checking process")
+        app.deliver(replica.port, payload(issue))
+        assert stall.reached.wait(30)
+        processes = replica.processes()
+        replica.process.kill()
+        eventually(lambda: gone(processes))
+        replica.start()
+        eventually(lambda: issue.labels)
+    assert (issue.labels, len(issue.comments)) == (BROKEN_LABELS, 1)
+
+
+def test_a_frozen_replica_that_wakes_after_a_takeover_writes_nothing(app, tmp_path, postgres):
+    issue, stall = app.github.repo().open(BROKEN), Stall(app.github)
+    url = postgres.new_database()
+    with Replica(tmp_path, app.github.api_url, database_url=url) as frozen:
+        app.deliver(frozen.port, payload(issue))
+        assert stall.reached.wait(30)
+        frozen.signal(signal.SIGSTOP)
+        # Its answer now waits in the socket, and says that there is no comment yet.
+        stall.released.set()
+        with Replica(tmp_path, app.github.api_url, database_url=url) as other:
+            app.deliver(other.port, payload(issue, action="edited"))
+            other.wait_until_idle()
+            assert [line["jobs"] for line in other.logged("jobs taken over")] == [1]
+        frozen.signal(signal.SIGCONT)
+        eventually(lambda: len(frozen.logged("running jobs")) == 2)
+        later = app.github.repo().open(BROKEN)
+        assert app.deliver(frozen.port, payload(later)) == 202
+        eventually(lambda: later.labels)
+    assert app.github.writes.count("POST /repos/acme/lib/issues/1/comments") == 1
+    assert issue.labels == BROKEN_LABELS
+
+
+def test_sigterm_lets_the_running_job_finish(app, tmp_path, database_url):
+    issue, stall = app.github.repo().open(BROKEN), Stall(app.github)
+    with Replica(tmp_path, app.github.api_url, database_url=database_url) as replica:
+        replica.post("/api/check", b"starts the checking process")
+        app.deliver(replica.port, payload(issue))
+        assert stall.reached.wait(30)
+        processes = replica.processes()
+        idle = requests.Session()
+        idle.get(replica.url, timeout=30)
+        replica.process.terminate()
+        threading.Timer(1, stall.released.set).start()
+        assert replica.process.wait(30) == 0
+        eventually(lambda: gone(processes))
+    assert issue.labels == BROKEN_LABELS
+    assert {json.loads(line)["level"] for line in replica.log_file.read_text().splitlines()} == {"info"}
+    assert not list(tmp_path.glob("envtriage-metrics-*"))
+
+
+@pytest.mark.parametrize("worker", [1, 2])
+def test_a_killed_worker_is_replaced_by_one_of_its_kind(app, tmp_path, worker):
+    issue = app.github.repo().open(BROKEN)
+    with Replica(tmp_path, app.github.api_url) as replica:
+        victim = replica.processes()[worker]
+        victim.kill()
+        eventually(lambda: not victim.is_running())
+        assert app.deliver(replica.port, payload(issue)) == 202
+        eventually(lambda: issue.labels)
+
+
+def test_without_its_database_the_service_says_so_and_then_recovers(app, tmp_path):
+    issue = app.github.repo().open(BROKEN)
+    with (
+        running_postgres() as postgres,
+        Replica(tmp_path, app.github.api_url, database_url=postgres.new_database()) as replica,
+    ):
+        postgres.stop()
+        assert app.deliver(replica.port, payload(issue), guid="once") == 503
+        assert replica.get("/healthz").status_code == 503
+        assert replica.metric("deliveries_total", outcome="not_stored") == 1
+        postgres.start()
+        assert replica.get("/healthz").status_code == 200
+        assert app.deliver(replica.port, payload(issue), guid="once") == 202
+        eventually(lambda: issue.labels)
+    assert "database-password" not in replica.log_file.read_text()
+
+
+def test_a_locked_sqlite_file_is_a_503_within_githubs_patience(app, tmp_path):
+    issue = app.github.repo().open(BROKEN)
+    with (
+        Replica(tmp_path, app.github.api_url) as replica,
+        closing(sqlite3.connect(tmp_path / "envtriage.sqlite")) as db,
+    ):
+        db.execute("BEGIN IMMEDIATE")
+        assert app.deliver(replica.port, payload(issue)) == 503
+
+
+def test_a_small_fault_run(tmp_path):
+    result = fault_run(tmp_path, deliveries=36, kills=2)
+    assert result.wrong == []
+    assert result.jobs_taken_over > 0
+    assert result.faults > 0

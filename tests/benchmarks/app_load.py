@@ -1,0 +1,137 @@
+"""The App under steady load on loopback: python -m tests.benchmarks.app_load [--postgres] [--flood]
+
+Every delivery is a new issue with a broken report, on a new connection, so each must end in a comment and labels.
+Deliveries leave on a fixed schedule, and an answer's time counts from when its delivery was due.
+"""
+
+import argparse
+import json
+import multiprocessing
+import statistics
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from pathlib import Path
+
+from tests.app.postgres import running_postgres
+from tests.app.replica import BROKEN, BROKEN_LABELS, Replica, eventually
+from tests.support.fake_app import FakeApp, payload, signed
+from tests.support.fake_github import FakeGitHub
+
+_ISSUES_PER_INSTALLATION = 30
+"""Few enough that GitHub's limits on writes, which the App keeps to, play no part."""
+
+
+def post(port, path, body, headers):
+    with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
+        try:
+            connection.request("POST", path, body, headers)
+            return connection.getresponse().status
+        except OSError:
+            return 0
+
+
+def send_on_schedule(port, bodies, rate):
+    def send(body, due):
+        return post(port, "/webhook", body, signed(body)), time.monotonic() - due
+
+    answers, start = [], time.monotonic()
+    with ThreadPoolExecutor(200) as senders:
+        for number, body in enumerate(bodies):
+            due = start + number / rate
+            time.sleep(max(due - time.monotonic(), 0))
+            answers.append(senders.submit(send, body, due))
+    return [answer.result() for answer in answers]
+
+
+def flood_checks(port, seconds):
+    def client(number):
+        sent = 0
+        while time.monotonic() < end:
+            # Each request claims a new address, so the rate limit stops none of them.
+            sent += 1
+            post(port, "/api/check", BROKEN.encode() * 40, {"X-Forwarded-For": f"2001:db8::{number:x}:{sent:x}"})
+        return sent
+
+    end = time.monotonic() + seconds
+    with ThreadPoolExecutor(32) as clients:
+        return sum(clients.map(client, range(32)))
+
+
+def idle_seconds(replica, github):
+    """From sending a delivery to the comment's arrival at GitHub. The first has to fetch a token, too."""
+    seconds = []
+    for _ in range(20):
+        issue = github.repo("idle/lib").open(BROKEN)
+        time.sleep(0.53)
+        start = time.monotonic()
+        post(replica.port, "/webhook", payload(issue, 10**6), signed(payload(issue, 10**6)))
+        eventually(lambda issue=issue: issue.comments)
+        seconds.append(time.monotonic() - start)
+    return {
+        "first": round(seconds[0], 2),
+        "median": round(statistics.median(seconds), 2),
+        "max": round(max(seconds), 2),
+    }
+
+
+def megabytes(replica):
+    return round(sum(process.memory_full_info().pss for process in replica.processes()) / 2**20)
+
+
+def measure(replica, github, rate, seconds, flood):
+    result = {"idle_seconds_to_comment": idle_seconds(replica, github)}
+    repos = [github.repo(f"owner{n}/lib") for n in range(rate * seconds // _ISSUES_PER_INSTALLATION + 1)]
+    issues = [repos[n % len(repos)].open(BROKEN) for n in range(rate * seconds)]
+    # The senders have processes of their own: this one is busy being GitHub.
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as senders:
+        list(senders.map(time.sleep, [1, 1]))
+        start = time.monotonic()
+        sending = senders.submit(send_on_schedule, replica.port, [payload(i, i.repo.id) for i in issues], rate)
+        checks = senders.submit(flood_checks, replica.port, seconds if flood else 0)
+        memory = [megabytes(replica)]
+        while len(memory) <= 6:
+            time.sleep(seconds / 6)
+            memory.append(megabytes(replica))
+        answers = sending.result()
+    while replica.metric("unfinished_jobs"):
+        time.sleep(1)
+    cuts = statistics.quantiles((taken * 1000 for _, taken in answers), n=100)
+    return result | {
+        "sent": len(issues),
+        "accepted": sum(status == 202 for status, _ in answers),
+        "issues_right": sum(issue.labels == BROKEN_LABELS and len(issue.comments) == 1 for issue in issues),
+        "answer_ms": {
+            "p50": round(cuts[49], 1),
+            "p99": round(cuts[98], 1),
+            "max": round(max(t for _, t in answers) * 1000),
+        },
+        "checks_sent_meanwhile": checks.result(),
+        "pss_megabytes_during_load": memory,
+        "pss_megabytes_after": megabytes(replica),
+        "seconds_until_all_done": round(time.monotonic() - start),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rate", type=int, default=100, help="deliveries a second")
+    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--postgres", action="store_true", help="instead of SQLite")
+    parser.add_argument("--flood", action="store_true", help="32 clients send long texts to /api/check meanwhile")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        github = stack.enter_context(FakeGitHub(validate=False))
+        FakeApp(github)
+        url = stack.enter_context(running_postgres()).new_database() if options.postgres else None
+        replica = stack.enter_context(Replica(folder, github.api_url, database_url=url, trusted_proxies=1))
+        result = measure(replica, github, options.rate, options.seconds, options.flood)
+    print(json.dumps(result))
+    return result["issues_right"] != result["sent"]
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
