@@ -88,7 +88,7 @@ def test_the_newest_report_wins_and_the_comment_is_edited_in_place(repo, settle)
 
 @pytest.mark.parametrize(
     "repeat",
-    [quoted, str, lambda body: quoted(body.partition("```text\n")[2].partition("\n```")[0])],
+    [quoted, str, lambda body: quoted(body.split("\n\n")[1])],
     ids=["quote", "copy", "evidence alone"],
 )
 def test_a_quote_of_our_comment_is_no_evidence(repo, settle, repeat):

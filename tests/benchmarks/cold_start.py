@@ -30,7 +30,7 @@ def floor(folder, env):
     (folder / "floor.txt").write_text("\n".join(pin for pin in pins if not pin.startswith(BEYOND_THE_FLOOR)))
     started = time.perf_counter()
     install = [sys.executable, *PIP.split(), "--target", "site", "-r", "floor.txt"]
-    subprocess.run(install, cwd=folder, env=os.environ | env | PIP_SETTINGS, check=True)
+    subprocess.run(install, cwd=folder, env=os.environ | env | PIP_SETTINGS, check=True, capture_output=True)
     script = f"import sys; sys.path.append('site'); {IMPORTS}"
     subprocess.run([sys.executable, "-I", "-S", "-B", "-c", script], cwd=folder, check=True)
     return time.perf_counter() - started

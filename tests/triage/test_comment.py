@@ -41,11 +41,7 @@ COMMENTS = {
     "two-reports": lambda: judge(f"Works here:\n{HEALTHY}\nFails here:\n{OLD_TORCHVISION}").comment,
     "known-bad": lambda: judge(f"it hangs\n{HEALTHY}", load_config(KNOWN_BAD)).comment,
     "request": lambda: judge(FAILURE_ALONE).comment,
-    "request-windows": lambda: (
-        judge(
-            f'Traceback (most recent call last):\n  File "C:\\Users\\me\\train.py", line 3, in <module>\n{FAILURE_ALONE.strip("`").strip()}'
-        ).comment
-    ),
+    "request-windows": lambda: judge(r"C:\work\train.py: RuntimeError: No CUDA GPUs are available").comment,
     "request-own-command": lambda: (
         judge(UNRELATED, load_config("{ask-for-report: always, collector-command: lib env}")).comment
     ),

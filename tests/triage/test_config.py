@@ -54,7 +54,7 @@ def test_nothing_set_means_the_defaults(text):
         ),
         ("supported: [{id: a, versions: {torch: '>2'}}]", "supported[0].message: is required"),
         (f"known-bad: [{{{RULE}, gpu: H100}}]", "known-bad[0].gpu: write a generation"),
-        (f"known-bad: [{{{RULE}, link: 'javascript:x'}}]", "known-bad[0].link: "),
+        (f"known-bad: [{{{RULE}, link: 'javascript:x'}}]", "known-bad[0].link: write an https:// address"),
         (f"known-bad: [{{{RULE}}}]\nsupported: [{{{RULE}}}]", "supported[0].id: 'old' is taken"),
         ("- mode", "the file must hold `key: value` lines"),
         ("mode: !!python/name:os.getcwd", "line 1 "),

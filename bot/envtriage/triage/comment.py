@@ -20,8 +20,9 @@ _LONGEST_COMMENT = 60_000
 
 
 def _evidence_block(evidence: Sequence[Evidence]) -> str:
-    lines = dict.fromkeys(markdown.one_line(item.text.strip(), 300) for item in evidence)
-    return markdown.block(list(lines)[:5])
+    """Code spans, which wrap. A fence would hide the end of a long error, and look like a command."""
+    lines = dict.fromkeys(markdown.code(item.text.strip(), longest=300) for item in evidence)
+    return "\\\n".join(f"> {line}" for line in list(lines)[:5])
 
 
 def _commands_block(fix: Fix) -> str:
@@ -42,7 +43,6 @@ TEMPLATES.filters.update(
     prose=markdown.prose,
     code=markdown.code,
     cell=markdown.cell,
-    block=markdown.block,
     evidence=_evidence_block,
     commands=_commands_block,
 )

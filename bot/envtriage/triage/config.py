@@ -223,6 +223,10 @@ _PLAINER = {
     "missing": "is required",
     "too_short": "must not be empty",
 }
+_FORMS = {
+    "id": "write lower-case words joined by hyphens",
+    "link": "write an https:// address without spaces or brackets",
+}
 
 
 def _describe(error: ErrorDetails) -> str:
@@ -230,6 +234,8 @@ def _describe(error: ErrorDetails) -> str:
     message = _PLAINER.get(error["type"]) or error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if error["type"] == "extra_forbidden":
         message = f"unknown key{_suggestion(str(path[-1]), _KEYS[path[0] if path[1:] else None])}"
+    elif error["type"] == "string_pattern_mismatch" and path[-1] in _FORMS:
+        message = _FORMS[str(path[-1])]
     elif path[2:3] == ("gpu",):
         path, message = path[:3], "write a generation such as blackwell, or an architecture such as sm_120"
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path).lstrip(".")
@@ -239,8 +245,9 @@ def _describe(error: ErrorDetails) -> str:
 def _describe_syntax(error: yaml.MarkedYAMLError, text: str) -> str:
     line = error.problem_mark.line if error.problem_mark else 0
     content = "".join(text.splitlines()[line : line + 1]).strip()[:60]
-    hint = " Put a value that holds `: ` or starts with `>` in quotes." if re.search(r": .*: |: +>", content) else ""
-    return f"line {line + 1} ({content}) is not valid YAML: {error.problem}.{hint}"
+    unquoted = re.search(r": +[^\"' ].*: |: +>", content)
+    hint = " (put a value that holds a colon or starts with > in quotes)" if unquoted else ""
+    return f"line {line + 1} ({content}) is not valid YAML: {error.problem}{hint}"
 
 
 def _suggestion(word: str, known: list[str]) -> str:

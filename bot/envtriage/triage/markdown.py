@@ -15,14 +15,10 @@ _BLOCK_START = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?=\s|$))")
 _LONGEST_SENTENCE = 1000
 
 
-def one_line(text: str, longest: int) -> str:
-    if len(text) > longest:
-        text = f"{text[: longest // 2]}…{text[-(longest // 2) :]}"
-    return _UNPRINTABLE.sub(" ", text).strip()
-
-
-def code(value: str) -> str:
-    text = one_line(value, 200) or "?"
+def code(value: str, longest: int = 200) -> str:
+    if len(value) > longest:
+        value = f"{value[: longest // 2]}…{value[-(longest // 2) :]}"
+    text = _UNPRINTABLE.sub(" ", value).strip() or "?"
     ticks = _ticks_around(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"{ticks}{text}{ticks}"
 
@@ -30,7 +26,7 @@ def code(value: str) -> str:
 def prose(sentence: str) -> str:
     """Render plain text whose values stand between single backticks."""
     pieces: list[tuple[bool, str]] = []
-    for index, part in enumerate(one_line(sentence[:_LONGEST_SENTENCE], _LONGEST_SENTENCE).split("`")):
+    for index, part in enumerate(_UNPRINTABLE.sub(" ", sentence[:_LONGEST_SENTENCE]).split("`")):
         if index % 2:
             pieces.append((True, part))
         else:
@@ -47,7 +43,7 @@ def cell(markdown: str) -> str:
     return re.sub(r"(\\*)\|", lambda match: r"\|" if len(match[1]) < 2 else f"{match[1]} \\|", markdown)
 
 
-def block(lines: Iterable[str], language: str = "text") -> str:
+def block(lines: Iterable[str], language: str) -> str:
     text = "\n".join(_UNPRINTABLE.sub(" ", line) for line in lines)
     fence = _ticks_around(text, 3)
     return f"{fence}{language}\n{text}\n{fence}"
