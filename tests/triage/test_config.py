@@ -56,6 +56,8 @@ def test_nothing_set_means_the_defaults(text):
         (f"known-bad: [{{{RULE}, gpu: H100}}]", "known-bad[0].gpu: write a generation"),
         (f"known-bad: [{{{RULE}, link: 'javascript:x'}}]", "known-bad[0].link: write an https:// address"),
         (f"known-bad: [{{{RULE}}}]\nsupported: [{{{RULE}}}]", "supported[0].id: 'old' is taken"),
+        ("a: &a [1]\nb: [*a, *a]", "line 2: a value that starts with * needs quotes"),
+        ("mode: !!bool x", "the file is not valid YAML"),
         ("- mode", "the file must hold `key: value` lines"),
         ("mode: !!python/name:os.getcwd", "line 1 "),
         ("mode: \0", "the file is not valid YAML"),

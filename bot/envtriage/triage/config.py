@@ -125,8 +125,12 @@ class Config(_Section):
     routing_labels: tuple[Routing, ...] = Field(
         default=(), description="Facts of the reporter's machine to set as labels."
     )
-    known_bad: tuple[KnownBad, ...] = Field(default=(), description="Combinations of versions that are known to fail.")
-    supported: tuple[Supported, ...] = Field(default=(), description="The versions that the project supports.")
+    known_bad: tuple[KnownBad, ...] = Field(
+        default=(), max_length=100, description="Combinations of versions that are known to fail."
+    )
+    supported: tuple[Supported, ...] = Field(
+        default=(), max_length=100, description="The versions that the project supports."
+    )
 
     @property
     def rules(self) -> tuple[ProjectRule, ...]:
@@ -172,6 +176,10 @@ class Config(_Section):
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, of which YAML would keep the last, and leaves dates to the model."""
 
+    def fetch_alias(self) -> None:
+        # Aliases let a small file stand for a huge one, and the App reads strangers' settings.
+        raise ConfigError(f"line {self.line + 1}: a value that starts with * needs quotes; aliases are not supported")
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
         for key, _ in node.value:
@@ -194,7 +202,7 @@ def load_config(text: str) -> Config:
         raise ConfigError(_describe_syntax(error, text)) from None
     except ConfigError:
         raise
-    except (yaml.YAMLError, ValueError, RecursionError):
+    except (yaml.YAMLError, ValueError, LookupError, RecursionError):
         raise ConfigError("the file is not valid YAML") from None
     if not isinstance(data, dict | None):
         raise ConfigError("the file must hold `key: value` lines")

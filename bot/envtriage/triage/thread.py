@@ -122,4 +122,7 @@ def texts_to_read(thread: Thread) -> tuple[list[str], list[str]]:
     if named is None:
         return texts, ["The comment that `/recheck` names is not on this issue, so the author's texts were read."]
     # A bystander has another machine, so nothing of the author's is mixed in.
-    return [named], ["This is about the comment that `/recheck` names, not about the author's machine."]
+    return [named], [
+        "This is about the comment that `/recheck` names, not about the author's machine. "
+        "To have a later report from that person read, a maintainer has to name it too."
+    ]
