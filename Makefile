@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test lint lab lock pins docs
 
 setup: $(READY)
 
@@ -26,7 +26,17 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-lock:
+# Builds really broken environments from real wheels, in $ENVTRIAGE_LAB or .lab: about 12 GB.
+lab: $(READY)
+	$(BIN)/python -m pytest tests/lab
+
+pins: $(READY)
+	$(BIN)/python scripts/refresh_pins.py
+
+docs: $(READY)
+	$(BIN)/python scripts/write_causes.py
+
+lock: $(READY)
 	$(COMPILE) pyproject.toml --extra app -o requirements/app.txt
 	$(COMPILE) --group action -c requirements/app.txt -o requirements/action.txt
 	$(COMPILE) pyproject.toml --extra app --group dev -c requirements/app.txt -o requirements/dev.txt

@@ -1,22 +1,15 @@
 """Finds the error lines of symptoms.toml, also where a terminal wrapped them or a logger boxed them."""
 
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
 from itertools import product
-from typing import Any
 
 from envtriage_parsers.model import Symptom
 from envtriage_parsers.page import Page
+from envtriage_parsers.tables import load_table
 from envtriage_parsers.versions import PACKAGE_VERSION
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 _VALUE_TYPES = {
     "version": PACKAGE_VERSION,
@@ -32,7 +25,7 @@ _PART = re.compile(r"\{(\w+):(\w+)\}| \.\.\. ")
 _CHOICE = re.compile(r"<([^<>]*\|[^<>]*)>")
 _MOST_OF_A_KIND = 20
 _WARNING = re.compile(
-    r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|\bWARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d| [WI] \S+:\d+\]"
+    r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|(?<![A-Z_])WARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d| [WI] \S+:\d+\]"
     r"|^[WI] \S+:\d+\]|\bINFO\b|\bDEBUG\b|Failed to import from|failed call to cuInit|Could not load dynamic"
 )
 _RAISED = re.compile(r"Error:\s(?:The\s)?$")
@@ -76,15 +69,10 @@ def _literal(text: str) -> str:
 
 
 @cache
-def catalogue() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(files(__package__).joinpath("symptoms.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _patterns() -> list[Pattern]:
     return [
         Pattern(kind, entry["area"], entry.get("warning", False), "".join(wording))
-        for kind, entry in catalogue().items()
+        for kind, entry in load_table("symptoms").items()
         for line in entry["lines"]
         for wording in product(*(part.split("|") for part in _CHOICE.split(line)))
     ]
@@ -141,7 +129,7 @@ def _is_warning(page: Page, original: list[str], index: int, offset: int) -> boo
 
 def _distinct(symptoms: Iterator[Symptom]) -> Iterator[Symptom]:
     """A log may repeat one error for every rank and every step."""
-    seen = set()
+    seen: set[tuple[object, ...]] = set()
     for symptom in symptoms:
         key = (symptom.survived, *symptom.values.values())
         if key not in seen and len(seen) < _MOST_OF_A_KIND:

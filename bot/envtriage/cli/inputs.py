@@ -11,13 +11,13 @@ class UnreadableInput(click.ClickException):
     exit_code = 2
 
 
-def read_input(name: str) -> str:
+def read_input(name: str, limit: int = MAX_INPUT_BYTES) -> str:
     """Return the text of a file, or of standard input for `-`."""
     try:
         with click.open_file(name, "rb") as file:
-            data = file.read(MAX_INPUT_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise UnreadableInput(f"cannot read {name!r}: {os.strerror(error.errno or 0)}") from error
-    if len(data) > MAX_INPUT_BYTES:
-        raise UnreadableInput(f"{name!r} is over the limit of {MAX_INPUT_BYTES >> 20} MiB")
+    if len(data) > limit:
+        raise UnreadableInput(f"{name!r} is over the limit of {limit >> 20} MiB")
     return decode(data)

@@ -16,7 +16,7 @@ _FRAME = re.compile(r'File "([^"]{1,400})"|File ([/~]\S{1,400}\.py):\d|^(/\S{1,4
 _TRACEBACK_LINES = 80
 _MOST_EVIDENCE = 5
 _PATH_PLATFORMS = (
-    ("windows", re.compile(r"\b[A-Za-z]:\\|\.dll\b")),
+    ("windows", re.compile(r"\b[A-Za-z]:[\\/](?!/)|\.dll\b")),
     ("macos", re.compile(r"(?<![\w:])/Users/|/opt/homebrew/|\.dylib\b|-darwin\.so")),
     ("linux", re.compile(r"/home/|/usr/|/root/|\.so\b")),
 )
@@ -138,7 +138,7 @@ class Case:
             return Confidence.LIKELY
         if area in ("gpu", "kernel") and self.cpu_meant:
             return Confidence.NOTE
-        if area in ("gpu", "kernel") and self.failure(area, "gpu"):
+        if area in ("gpu", "kernel") and self._gpu_trouble(area):
             return Confidence.LIKELY
         is_the_topic = sign.symptom.line == 1 or self.shown("about-warning")
         unrelated = self._other_failure(area) or (self.shown("story", "other-problem") and not is_the_topic)
@@ -148,10 +148,14 @@ class Case:
         """A fatal fact needs no symptom, unless the text is about something else."""
         if area in ("gpu", "kernel") and self.cpu_meant:
             return Confidence.NOTE
-        if any(related) or (area in ("gpu", "kernel") and self.failure(area, "gpu")):
+        if any(related) or (area in ("gpu", "kernel") and self._gpu_trouble(area)):
             return Confidence.LIKELY
         unrelated = self._other_failure(area) or self.shown("story", "program", "other-problem")
         return Confidence.NOTE if unrelated else Confidence.LIKELY
+
+    def _gpu_trouble(self, area: str) -> bool:
+        """A failed cuBLAS or cuDNN call may follow from anything that is wrong with the GPU."""
+        return bool(self.failure(area, "gpu") or self.shown("library-failure", "kernel-hint"))
 
     def _other_failure(self, area: str) -> bool:
         """A complaint in the same area may be about this. Any error with a cause of its own is not."""

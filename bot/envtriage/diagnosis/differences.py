@@ -61,7 +61,9 @@ def _same(subject: _Subject, one: str | None, other: str | None) -> bool:
 def _rank(subject: _Subject, one: str | None, other: str | None) -> tuple[int, int]:
     """The kind of subject, then how early in the version the two part."""
     component = subject.component
-    if component in ("gpu-access", "libcuda") or (releases.is_library(component) and subject.role is Role.LOADED):
+    if releases.family(component) != component:
+        kind = 3
+    elif component in ("gpu-access", "libcuda") or (releases.is_library(component) and subject.role is Role.LOADED):
         kind = 0
     elif subject.role in (Role.ON_DISK, Role.WOULD_LOAD, Role.REQUIRED):
         kind = 4

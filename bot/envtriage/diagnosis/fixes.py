@@ -94,7 +94,10 @@ def restore_library(case: Case, library: str) -> Fix:
 
 
 def variant_index(machine: Machine) -> str | None:
-    """The index of the installed torch's variant."""
+    """The index of the installed torch's variant. The default index's wheel has a suffix only when imported."""
+    installed = machine.one("torch", Role.INSTALLED)
+    if installed and "+" not in (installed.version or ""):
+        return None
     tag = re.search(r"\+(cu\d{2,3}|cpu|xpu|rocm\d\.\d)$", machine.version_of("torch") or "")
     return f"{TORCH_INDEX}/{tag[1]}" if tag else None
 

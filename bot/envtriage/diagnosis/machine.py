@@ -160,6 +160,11 @@ class Machine:
 
     def evidence(self, fact: Fact) -> Evidence:
         source = self.sources[fact]
+        line = self.readings[source].lines[fact.line - 1]
+        entry = f"{fact.component}{'' if fact.role is Role.REQUIRED else '=='}{fact.version}"
+        # Of a line that lists several packages, only this one.
+        if line.count("==") > 1 and entry in line:
+            return Evidence(fact.line, entry, source)
         return evidence_at(self.readings[source], source, fact.line, fact.version or fact.path or fact.detail or "")
 
     def may_be_cut(self, fact: Fact) -> bool:

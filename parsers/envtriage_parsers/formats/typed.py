@@ -12,12 +12,13 @@ _STATEMENT = re.compile(
     rf"(?<![\w/\\.=+-])(?:(?P<name>{GPU_PACKAGE}|cuda|cudnn|driver|python|tf|paddle|rocm)"
     rf"(?: toolkit)?(?: version)?(?:[*`]{{0,2}}(?: ?(?:==?|:) ?| is | |(?<=[af])(?=\d)))[*`]{{0,2}}v?"
     rf"(?P<version>{versions.PACKAGE_VERSION})(?![\w/\\])"
-    r"|(?P<gpu>(?:(?:Quadro |Titan )?RTX(?: PRO)?|GTX) ?A?\d{3,4}(?: ?Ti| Ada)?|(?-i:[AHBV][1-38]00|H20|[TL]4|[LAP]40S?|P100))\b"
-    r"|(?P<os>Windows(?: ?1[01])?|WSL2?|macOS|MacBook|Apple (?:silicon|M\d))\b)",
+    r"|(?P<gpu>(?:(?:Quadro |Titan )?RTX(?: PRO)?|GTX) ?A?\d{3,4}(?: ?Ti| Ada)?"
+    r"|(?-i:[AHBV][1-38]00|H20|[TL]4|[LAP]40S?|P100))\b"
+    r"|(?P<os>(?-i:Windows)(?: ?1[01])?|windows ?1[01]|(?<=on )windows|WSL2?|macOS|MacBook|Apple (?:silicon|M\d))\b)",
     re.IGNORECASE | re.ASCII,
 )
 # In a program's message or in a command, a version is not a statement about the machine.
-_NOT_TYPED = re.compile(r"Error\b|Warning\b|WARNING|ERROR|\brequires\b|\binstall \S|File \"|was built for|compiled ")
+_NOT_TYPED = re.compile(r"Error\b|Warning\b|WARNING|ERROR|\brequires\b|\binstall |File \"|was built for|compiled ")
 _NAMES = {"tf": "tensorflow", "paddle": "paddlepaddle"}
 _MOST = 200
 

@@ -34,7 +34,8 @@ def _extension(case: Case, sign: Sign, framework: str) -> Finding:
     name = _DISTRIBUTIONS.get(module[1], module[1]) if module and module[1] not in (framework, "_C") else None
     version = case.machine.fact_of(framework)
     yours = f"your {quote(version.version)}" if version else "yours"
-    summary = f"{quote(name) if name else 'A compiled extension'} was built for another {framework} release or C++ ABI than {yours}."
+    extension = quote(name) if name else "A compiled extension"
+    summary = f"{extension} was built for another {framework} release or C++ ABI than {yours}."
     text = f"Install its wheel for exactly your {framework}, or rebuild it against that"
     if name == "flash-attn":
         rebuild = "install --force-reinstall --no-deps --no-build-isolation --no-cache-dir"

@@ -36,7 +36,7 @@ def _only_gpu(machine: Machine) -> Gpu | None:
 
 
 def _named(gpu: Gpu | None, capability: Capability | None = None) -> str:
-    capability = capability or (gpu and gpu.capability)
+    capability = capability or (gpu.capability if gpu else None)
     name = quote(gpu.name) if gpu and gpu.name else "GPU"
     return f"your {name} ({sm(capability)})" if capability else f"your {name}"
 

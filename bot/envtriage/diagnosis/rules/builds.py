@@ -99,7 +99,7 @@ def mixed_cuda_builds(case: Case) -> Iterator[Finding]:
             checks = name in ("torchvision", "torchaudio")
             confidence = case.weigh_fact("import", *related) if checks or any(related) else Confidence.NOTE
             yield _differs(case, name, other.version, torch.version, confidence, [*related, other, torch])
-    if sign := case.first("no-binary-for-cuda"):
+    for sign in case.shown("no-binary-for-cuda"):
         summary = f"Your bitsandbytes has no binary for CUDA {quote(cuda_tag(sign.value('cuda')))}, which torch uses."
         fix = Fix("Newer releases have more binaries:", fixes.pip("install --upgrade", "bitsandbytes"))
         yield case.finding(_MIXED, case.weigh(sign, case.failure_naming("bitsandbytes")), summary, [sign], fix)

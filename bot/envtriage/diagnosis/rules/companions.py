@@ -112,6 +112,10 @@ def _sglang_kernel(case: Case) -> Iterator[Finding]:
             yield case.finding(_CAUSE, confidence, summary, [error, sglang, kernel], fix)
 
 
+def _plugin_skipped(plugin: str, jaxlib: str) -> str:
+    return f"JAX skips its CUDA plugin {quote(plugin)}, because jaxlib is {quote(jaxlib)}."
+
+
 def _jax(case: Case) -> Iterator[Finding]:
     machine = case.machine
     jax, jaxlib = machine.fact_of("jax"), machine.fact_of("jaxlib")
@@ -124,7 +128,7 @@ def _jax(case: Case) -> Iterator[Finding]:
         summary = f"jaxlib {quote(sign.value('jaxlib'))} does not fit your release of jax."
         yield case.finding(_CAUSE, case.weigh(sign), summary, [sign], fix)
     elif sign:
-        summary = f"JAX skips its CUDA plugin {quote(sign.value('version'))}, because jaxlib is {quote(sign.value('jaxlib'))}."
+        summary = _plugin_skipped(sign.value("version"), sign.value("jaxlib"))
         yield case.finding(_CAUSE, case.weigh(sign), summary, [sign], fix)
     if not jaxlib or jaxlib.role is Role.STATED or not (release := releases.release_of(jaxlib.version)):
         return
@@ -137,5 +141,5 @@ def _jax(case: Case) -> Iterator[Finding]:
     for plugin in plugins:
         other = releases.release_of(plugin.version)
         if other and not (other.startswith(release) or release.startswith(other)) and not machine.gpu_works:
-            summary = f"JAX skips its CUDA plugin {quote(other)}, because jaxlib is {quote(release)}."
+            summary = _plugin_skipped(other, release)
             yield case.finding(_CAUSE, case.weigh_fact("gpu"), summary, [plugin, jaxlib], fix)

@@ -100,6 +100,11 @@ def _unshadow(case: Case, imported: Fact) -> Fix:
     if offenders or imported.via == "PYTHONPATH":
         text = "To test this, run your program once without that folder on PYTHONPATH:"
         return Fix(text, fixes.run_without(case, "PYTHONPATH", *offenders))
+    script = re.fullmatch(r"([/~](?:.*/)?)((?!__init__)\w+\.py)", imported.path or "")
+    if script:
+        return Fix(
+            "Rename your file:", (f"mv {fixes.sh_path(script[0])} {fixes.sh_path(f'{script[1]}my_{script[2]}')}",)
+        )
     return Fix("Rename that file or folder, run your program from elsewhere, or rebuild and reinstall that checkout.")
 
 
@@ -127,7 +132,8 @@ def stale_package_metadata(case: Case) -> Iterator[Finding]:
     for imported, installed in _imports(machine):
         if installed and _differ(machine, imported, installed):
             name = installed.component
-            summary = f"{quote(name)} {quote(imported.version)} is imported, but its metadata says {quote(installed.version)}."
+            recorded = quote(installed.version)
+            summary = f"{quote(name)} {quote(imported.version)} is imported, but its metadata says {recorded}."
             fix = _clean_reinstall([name, name], f"{name}=={installed.version}")
             confidence = _weigh_difference(case, name)
             yield case.finding(

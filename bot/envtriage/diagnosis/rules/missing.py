@@ -39,7 +39,7 @@ def missing_library(case: Case) -> Iterator[Finding]:
     yield from _asked_for_in_words(case)
     yield from _tensorflow_skips_gpu(case)
     yield from _unresolved_in_listing(case)
-    if sign := case.first("provider-failed"):
+    for sign in case.shown("provider-failed"):
         needs = f"CUDA {quote(sign.value('cuda'))} and cuDNN {quote(sign.value('cudnn'))}"
         fix = Fix(
             f"Put {needs} on the library path, or install the onnxruntime-gpu release for the CUDA that you have."
@@ -112,9 +112,8 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         fix = Fix("Install it, and add its folder to LD_LIBRARY_PATH if the program does not look in wheels:", command)
     else:
         path = "PATH" if case.shell == "powershell" else "LD_LIBRARY_PATH"
-        fix = Fix(
-            f"Install {f'CUDA {needed}' if needed else 'that version'} and put its library folder on {path}, or use a build for the CUDA that you have."
-        )
+        what = f"CUDA {needed}" if needed else "that version"
+        fix = Fix(f"Install {what} and put its library folder on {path}, or use a build for the CUDA that you have.")
     return case.finding(_CAUSE, confidence, summary, [sign, *on_disk[:1]], fix)
 
 

@@ -24,6 +24,7 @@ def pin_violation(case: Case) -> Iterator[Finding]:
             if installed and is_whole and not releases.satisfies(installed.version or "", required.version or ""):
                 yield _broken(case, required, installed)
     yield from _removed_names(case)
+    yield from _protobuf(case)
     if sign := case.first("requirement-refused"):
         wanted = sign.value("requirement")
         summary = f"A package needs {quote(wanted)}, but you have {quote(sign.value('found'))}."
@@ -64,6 +65,9 @@ def _removed_names(case: Case) -> Iterator[Finding]:
             advice = "Upgrade the package in the traceback, or hold this one back:" if "<" in wanted else "Upgrade it:"
             fix = Fix(advice, (f'conda install "{wanted}"',) if package == "mkl" else fixes.pip("install", wanted))
             yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, installed], fix)
+
+
+def _protobuf(case: Case) -> Iterator[Finding]:
     if sign := case.first("protobuf-too-new"):
         summary = "A package was generated for protobuf 3, but a later one is installed."
         fix = Fix("Upgrade the package in the traceback, or hold protobuf back:", fixes.pip("install", "protobuf<3.21"))

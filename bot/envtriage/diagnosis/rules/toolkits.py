@@ -37,7 +37,9 @@ def toolkit_mismatch(case: Case) -> Iterator[Finding]:
         yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign, toolkit, *case.machine.all("gcc")[:1]], fix)
     if (sign := case.first("assembler-too-old")) and not case.shown("ptx-too-new"):
         summary = "The ptxas that runs belongs to an older CUDA toolkit than the compiler that feeds it."
-        fix = Fix("Put one toolkit's bin folder first on PATH, so that both come from it:", _where(case, "nvcc ptxas"))
+        fix = Fix(
+            "Put one toolkit's bin folder first on PATH. This shows where each comes from:", _where(case, "nvcc ptxas")
+        )
         yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign], fix)
     if sign := case.first("toolkit-too-old"):
         summary = f"The build needs CUDA {quote(sign.value('needed'))} or later, but finds an older nvcc."
@@ -87,8 +89,11 @@ def multiple_toolkits(case: Case) -> Iterator[Finding]:
         report.format == "tensorflow-issue-form" and set(stated) <= set(report.facts) for report in machine.reports
     )
     if len(stated) > 1 and in_form and (complaint := case.first("build-fails")):
-        summary = f"CUDA {quote(stated[0].version)} and {quote(stated[1].version)} are both installed, and the build picks one."
-        fix = Fix("Tell the build which toolkit to use, and make PATH and /usr/local/cuda agree:", _where(case, "nvcc"))
+        both = f"{quote(stated[0].version)} and {quote(stated[1].version)}"
+        summary = f"CUDA {both} are both installed, and the build picks one."
+        fix = Fix(
+            "Make CUDA_HOME, PATH and /usr/local/cuda name one toolkit. This lists those on PATH:", _where(case, "nvcc")
+        )
         unrelated = case.shown("exception") or case.failure("import", "kernel")
         yield case.finding(
             _SEVERAL, Confidence.NOTE if unrelated else Confidence.LIKELY, summary, [stated[0], complaint], fix

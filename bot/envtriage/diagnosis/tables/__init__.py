@@ -1,21 +1,14 @@
-"""Loads the TOML tables beside this file."""
+"""The TOML tables beside this file."""
 
-import sys
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
+from envtriage_parsers.tables import load_table
 from envtriage_parsers.versions import numbers
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
-
-@cache
 def load(name: str) -> dict[str, dict[str, Any]]:
-    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+    return load_table(name, __name__)
 
 
 @cache
