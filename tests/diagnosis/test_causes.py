@@ -426,6 +426,8 @@ LOOK_ALIKES = {
         ),
         torch_report("2.8.0.dev20250601+cu126", packages=["torchvision==0.22.1"]),
         torch_report(packages=["torchaudio==2.7.0"]),
+        torch_report(packages=["vllm==0.8.5"]),
+        torch_report(variables=["vLLM Version: 0.5.4"]),
         torch_report(packages=["torchvision==0.99.0"]),
         "My requirements.txt:\ntorch==2.7.1\ntorchvision==0.19.0\n",
         "Convolution gives wrong results." + torch_report(packages=["torchaudio==2.5.1"]),

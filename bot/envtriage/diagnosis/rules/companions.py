@@ -10,12 +10,12 @@ from envtriage_parsers import Fact, Role
 from envtriage_parsers.versions import numbers, package_name
 
 _CAUSE = "companion-mismatch"
-COMPANIONS = ("torchvision", "torchaudio", "xformers", "vllm")
+_COMPANIONS = ("torchvision", "torchaudio", "xformers", "vllm")
 
 
 def companion_mismatch(case: Case) -> Iterator[Finding]:
     yield from _jax(case)
-    for name in COMPANIONS:
+    for name in _COMPANIONS:
         yield from _broken_pin(case, name)
     yield from _sglang_kernel(case)
     if (sign := case.first("torchvision-ops-missing")) and not _is_not_the_release(case.machine, sign):
@@ -47,11 +47,10 @@ def _pin(machine: Machine, companion: Fact, on: str) -> tuple[str, Fact | None] 
         return printed.version or "", printed
     release = releases.release_of(companion.version) or ""
     # 0.0.28 may be what a cut left of 0.0.28.post3.
-    known = tables.load("pins")[companion.component]["releases"]
-    if machine.may_be_cut(companion) and any(other != release and other.startswith(release) for other in known):
-        return None
-    pin = releases.pins(companion.component, release).get(on)
-    return (pin, None) if pin else None
+    known = tables.load("pins")[companion.component]["releases"] if machine.may_be_cut(companion) else ()
+    candidates = [release, *(other for other in known if other.startswith(release))]
+    pin, *others = {releases.pins(companion.component, candidate).get(on) for candidate in candidates}
+    return (pin, None) if pin and not others else None
 
 
 def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
@@ -63,10 +62,10 @@ def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
         return
     error = case.failure_naming(name) or (case.first("torchvision-ops-missing") if name == "torchvision" else None)
     wanted = pin[0].removeprefix("==")
-    # Another patch of the same series nearly always works. vLLM and xformers are often built from source.
+    # Another patch of the same series nearly always works.
     another_series = numbers(wanted)[:2] != numbers(release)[:2]
     observed = Role.STATED not in (companion.role, torch.role) and "conda" not in (companion.via, torch.via)
-    fatal = another_series and observed and (pin[1] or name.startswith("torch") or machine.accelerator == "cuda")
+    fatal = another_series and observed and _is_the_released_wheel(machine, companion)
     confidence = case.weigh_fact("import", error) if error or fatal else Confidence.NOTE
     summary = f"{name} {quote(companion.version)} needs torch {quote(wanted)}, but you have {quote(torch.version)}."
     if name == "vllm":
@@ -77,6 +76,16 @@ def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
         fix = _matching(machine, name)
     rows = [Row("Installed", torch.version, at_fault=True), Row(f"Needed by {name}", wanted)]
     yield case.finding(_CAUSE, confidence, summary, [error, companion, torch, pin[1]], fix, "torch", rows)
+
+
+def _is_the_released_wheel(machine: Machine, companion: Fact) -> bool:
+    """vLLM and xformers are rebuilt for other accelerators, and other servers use vLLM without its compiled part."""
+    if companion.component == "vllm":
+        # Before 0.6.2, a build from source carried the last release's number.
+        return (
+            companion.role is Role.LOADED and machine.accelerator == "cuda" and numbers(companion.version) >= (0, 6, 2)
+        )
+    return companion.component != "xformers" or machine.accelerator == "cuda"
 
 
 def _matching(machine: Machine, name: str, torch: str | None = None) -> Fix:
