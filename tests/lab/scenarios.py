@@ -62,21 +62,29 @@ class Machine:
         self.toolkit = TOOLKITS[13]
         self.variables = {}
 
+    def environment(self):
+        path = f"{self.folder}/venv/bin:{self.toolkit}/bin:/usr/bin:/bin"
+        return {"HOME": str(LAB), "PATH": path, **{name: str(value) for name, value in self.variables.items()}}
+
     def shell(self, script, inherit=False):
         """`inherit` passes on the caller's variables, which pip may need to reach its index."""
-        path = f"{self.folder}/venv/bin:{self.toolkit}/bin:/usr/bin:/bin"
-        kept = {
-            k: v for k, v in os.environ.items() if inherit and k not in ("LD_LIBRARY_PATH", "PYTHONPATH", "CUDA_HOME")
-        }
-        env = {**kept, "HOME": str(LAB), "PATH": path, **{name: str(value) for name, value in self.variables.items()}}
+        steering = ("LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH", "CUDA_HOME")
+        env = {
+            name: value for name, value in os.environ.items() if inherit and name not in steering
+        } | self.environment()
         done = subprocess.run(["sh", "-ec", script], cwd=self.project, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def collect(self, *options, after=()):
-        """The report, from the same shell as the commands in `after`."""
-        steps = [f"{{ {command}\n}} >&2" for command in after]
-        return self.shell("\n".join([*steps, f"python - {' '.join(options)} < '{COLLECTOR}'"]), inherit=bool(after))
+    def collect(self, *options):
+        return self.shell(f"python - {' '.join(options)} < '{COLLECTOR}'")
+
+    def follow(self, commands):
+        """Run a fix in one shell, and return the report after it. Where it runs the reporter's script, that is the collector."""
+        (self.project / "your_script.py").symlink_to(COLLECTOR)
+        steps = [command if "your_script.py" in command else f"{command} >&2" for command in commands]
+        steps += [] if "your_script.py" in steps[-1] else ["python your_script.py"]
+        return self.shell("\n".join(steps) + " --full", inherit=True)
 
     def pip(self, arguments):
         self.shell(f"python -m pip --quiet {arguments}", inherit=True)

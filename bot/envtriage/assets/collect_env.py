@@ -214,7 +214,7 @@ def ending(status: int) -> str:
 
     if status < 0:
         return "crashed: " + {each.value: each.name for each in signal.Signals}.get(-status, f"signal {-status}")
-    return f"crashed: {status:#x}" if status >= 0xC0000000 else f"exited with status {status}"
+    return f"crashed: {status:#x}" if status >= 0x80000000 else f"exited with status {status}"
 
 
 class Runner:
@@ -801,7 +801,7 @@ def companion_builds(packages: Packages) -> Iterator[Row]:
     """The CUDA of packages that say it in their version, as in 0.24.1+cu128, or in their build notes."""
     for each in packages.named("torch.+|xformers|vllm|flash-attn|jax-cuda.*-plugin"):
         folder = join(each.site, each.name.replace("-", "_"))
-        version = search(r"^__version__ = .(\S+).$", read(join(folder, "version.py"))) or each.version
+        version = search(r"""^__version__ = ['"]([^'"]+)""", read(join(folder, "version.py"))) or each.version
         tag = search(r"\+(?:.*\.)?(cpu|cu\d+)", version) or search(r'"cuda": (\d+)', read(join(folder, "cpp_lib.json")))
         if each.name == "xformers" and tag.isdigit():
             yield {"build": each.name, "cuda": f"{int(tag) // 100}.{int(tag) % 100}"}
@@ -866,14 +866,15 @@ class Trace:
             return variable
         if step is None and any(inside(path, join(folder, "nvidia")) for folder in entries("PYTHONPATH")):
             return "PYTHONPATH"
-        return step or (f"preloaded by {opener}" if opener and self.started else "")
+        return step or (f"preloaded by {opener}" if opener and self.started and LINUX else "")
 
 
 def dry_run(runner: Runner, caller: str, wanted: Sequence[str]) -> Outcome:
     """Have glibc find all that `caller` needs, and the `wanted` files or names, without running any of it."""
     loader = search(r" (/\S*/ld(?:-linux[^/]*|64\.so\.\d|-2\.\d+\.so))$", read("/proc/self/maps"))
     preload = " ".join([os.environ.get("LD_PRELOAD", ""), *wanted])
-    outcome = runner.run([loader, caller], {**LOADER_LOG, "LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": preload})
+    variables = {**LOADER_LOG, "LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": preload}
+    outcome = runner.run([loader, caller], variables) if LINUX and loader else Outcome()
     outcome.said["found"] = re.findall(r"^\t(?:\S+ => )?(.*/.*) \(0x", outcome.text, re.M)
     outcome.said["missing"] = re.findall(r"^\t(\S+) => not found", outcome.text, re.M)
     outcome.said["missing"] += re.findall(r"object '(.*)' from LD_PRELOAD cannot", outcome.text)
@@ -1110,7 +1111,7 @@ def linker_of(modules: Sequence[str]) -> str:
 def torch_build(folder: str) -> Row:
     """What torch was built with, from its files, so that it is known even when the import fails."""
     source = read(join(folder, "version.py"))
-    values = dict(re.findall(r"^(\w+)(?::[^=\n]*)? = '?([^'\n]*)'?\r?$", source, re.M))
+    values = dict(re.findall(r"^(\w+)(?::[^=\n]*)? = '?([^'\r\n]*)'?\r?$", source, re.M))
     if "cuda" not in values:
         return {}
     build = {key: values[name] for key, name in (("cuda", "cuda"), ("rocm", "hip"), ("xpu", "xpu")) if name in values}
@@ -1245,7 +1246,7 @@ def record_framework(findings: Findings, name: str, outcome: Outcome) -> list[st
     caller, names = late_libraries(name, dirname(path), build)
     if path and isfile(caller):
         findings.would_load(caller, names, [name], loaded)
-    if name == "cudnn" and (order := frontend_search_order(path)):
+    if name == "cudnn" and LINUX and (order := frontend_search_order(path)):
         findings.add("notes", note=f"cudnn-frontend looks for cuDNN in: {order}.")
     return loaded
 
@@ -1382,13 +1383,13 @@ def system_rows() -> Iterator[Row]:
         with contextlib.suppress(ValueError, OSError):
             yield {"system": "glibc", "version": (os.confstr("CS_GNU_LIBC_VERSION") or "").partition(" ")[2]}
     signs = {
-        "WSL": "microsoft" in detail.lower() and LINUX,
+        "WSL": "microsoft" in detail.lower(),
         "Docker": exists("/.dockerenv"),
         "Podman": exists("/run/.containerenv"),
         "Apptainer": exists("/.singularity.d"),
         "Kubernetes": "KUBERNETES_SERVICE_HOST" in os.environ,
     }
-    if any(signs.values()):
+    if LINUX and any(signs.values()):
         yield {"system": "inside", "detail": ", ".join(name for name, seen in signs.items() if seen)}
     if rocm := read(join(os.environ.get("ROCM_PATH", "/opt/rocm"), ".info", "version")).strip():
         yield {"system": "rocm", "version": rocm}

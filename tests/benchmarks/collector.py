@@ -1,0 +1,70 @@
+"""The collector beside its peers, in the lab's healthy environment: `python -m tests.benchmarks.collector`.
+
+The commands take turns, warm. Memory is sampled in runs of its own, over the whole tree of processes.
+"""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import time
+
+import psutil
+
+from tests.lab.scenarios import COLLECTOR, Machine, build
+
+PEER = "cudnn.collect_env"
+COMMANDS = {
+    "collect_env.py": [COLLECTOR],
+    "collect_env.py --full": [COLLECTOR, "--full"],
+    PEER: ["-m", PEER],
+    "torch.utils.collect_env": ["-m", "torch.utils.collect_env"],
+}
+ROUNDS = 9
+
+
+def start(machine, arguments):
+    command = [machine.folder / "venv/bin/python", *arguments]
+    return psutil.Popen(
+        command, cwd=machine.project, env=machine.environment(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+
+
+def timed(machine, arguments):
+    """Seconds on the clock, seconds of CPU, and the megabytes of the largest process."""
+    began = time.perf_counter()
+    process = start(machine, arguments)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def tree_megabytes(machine, arguments):
+    """The highest sum of resident sizes, which counts shared pages once for each process."""
+    process, peak = start(machine, arguments), 0
+    while process.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.002)
+    return peak / 2**20
+
+
+def main():
+    build()
+    machine = Machine("benchmark")
+    trees = {name: max(tree_megabytes(machine, arguments) for _ in range(3)) for name, arguments in COMMANDS.items()}
+    rounds = [{name: timed(machine, arguments) for name, arguments in COMMANDS.items()} for _ in range(ROUNDS)]
+    machine.remove()
+    medians = {
+        name: [statistics.median(column) for column in zip(*(each[name] for each in rounds), strict=True)]
+        for name in COMMANDS
+    }
+    print(f"{'':24} seconds  CPU s  largest MB  tree MB  speed and tree memory against {PEER}")
+    for name, (seconds, cpu, largest) in medians.items():
+        print(
+            f"{name:24} {seconds:7.2f} {cpu:6.2f} {largest:11.0f} {trees[name]:8.0f}  {medians[PEER][0] / seconds:.1f}x, {trees[name] / trees[PEER]:.2f}x"
+        )
+
+
+if __name__ == "__main__":
+    main()
