@@ -70,7 +70,7 @@ def _reporters_words(page: Page, reports: Sequence[Report]) -> tuple[list[str], 
     fenced = hidden = False
     room = _MOST_PROSE
     for index, line in enumerate(page.lines):
-        if line.startswith(("```", "~~~")) and line.count("```") < 2:
+        if index in page.fences:
             fenced = not fenced
         hidden = (hidden or (line.startswith("<!--") and not fenced)) and "-->" not in line
         if fenced:

@@ -191,6 +191,7 @@ TRIGGERS = {
             "torch==2.7.1 --index-url https://download.pytorch.org/whl/cu128",
         ),
         ("AssertionError: Torch not compiled with CUDA enabled", "install page"),
+        ("OSError: libtorch_cuda.so: cannot open shared object file" + smi("550.54.15", "12.4"), "whl/cu126"),
         (sample("paddle-cpu-build.md"), "pip install paddlepaddle-gpu"),
         ("An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed.", '"jax[cuda12]"'),
         ("TensorFlow does not detect my GPU" + tensorflow_form("2.15.0", system="Windows 11"), '"tensorflow<2.11"'),
@@ -240,7 +241,11 @@ TRIGGERS = {
             torch_report(packages=["torch==2.7.1+cu126", "torchaudio==2.5.1"]),
             "torchaudio==2.7.1 --index-url https://download.pytorch.org/whl/cu126",
         ),
-        (torch_report(variables=["vLLM Version: 0.8.5"]), "torch==2.6.0 vllm==0.8.5"),
+        (
+            "ImportError: /v/vllm/_C.abi3.so: undefined symbol: _ZN5torch3jit5parseEv"
+            + torch_report(variables=["vLLM Version: 0.8.5"]),
+            "torch==2.6.0 vllm==0.8.5",
+        ),
         (
             "WARNING[XFORMERS]: xFormers was built for:\n    PyTorch 2.3.0+cu121 with CUDA 1201 (you have 2.4.1+cu121)",
             "xformers==0.0.28.post1",
@@ -427,7 +432,7 @@ LOOK_ALIKES = {
         torch_report("2.8.0.dev20250601+cu126", packages=["torchvision==0.22.1"]),
         torch_report(packages=["torchaudio==2.7.0"]),
         torch_report(packages=["vllm==0.8.5"]),
-        torch_report(variables=["vLLM Version: 0.5.4"]),
+        torch_report(variables=["vLLM Version: 0.8.5"]),
         torch_report(packages=["torchvision==0.99.0"]),
         "My requirements.txt:\ntorch==2.7.1\ntorchvision==0.19.0\n",
         "Convolution gives wrong results." + torch_report(packages=["torchaudio==2.5.1"]),

@@ -63,6 +63,9 @@ def test_typed_lists_are_stated_facts():
         "see /usr/local/cuda-12.1/bin",
         "ValueError: needs torch 2.3",
         "sliding windows are slow",
+        "CUDA_VERSION=12.4.1",
+        "it cannot be run in\nNumPy 2.0.0 as it may crash",
+        "nvidia-smi shows CUDA 12.4",
     ],
 )
 def test_commands_paths_and_messages_state_nothing(text):

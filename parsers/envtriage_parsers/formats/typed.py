@@ -18,8 +18,11 @@ _STATEMENT = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 # In a program's message or in a command, a version is not a statement about the machine.
-_NOT_TYPED = re.compile(r"Error\b|Warning\b|WARNING|ERROR|\brequires\b|\binstall |File \"|was built for|compiled ")
-_NAMES = {"tf": "tensorflow", "paddle": "paddlepaddle"}
+_NOT_TYPED = re.compile(r"Error\b|Warning\b|WARNING|ERROR|\brequires\b|\binstall |File \"|compiled ")
+_MESSAGE_GOES_ON = re.compile(r"was built for:|cannot be run in")
+_NAMES = {"tf": "tensorflow", "tensorflow-gpu": "tensorflow", "paddle": "paddlepaddle"}
+# There it may be the driver's highest CUDA, copied from nvidia-smi.
+_AFTER_DRIVER = re.compile(r"(?:nvidia-smi[^\n\d]*|\d{3}\.[\d.]+ ?[/(] ?)\Z")
 _MOST = 200
 
 
@@ -27,7 +30,8 @@ def find(page: Page) -> Iterator[Report]:
     facts: list[Fact] = []
     for index, found in page.hits(_STATEMENT):
         start = max(page.offset_of(index), found.start() - 200)
-        if not _NOT_TYPED.search(page.text, start, found.start()):
+        wrapped = _MESSAGE_GOES_ON.search(page.text, max(found.start() - 40, 0), found.start())
+        if not wrapped and not _NOT_TYPED.search(page.text, start, found.start()):
             facts.extend(_statement(found, index + 1))
         if len(facts) >= _MOST:
             break
@@ -40,5 +44,8 @@ def _statement(found: re.Match[str], line: int) -> Iterator[Fact]:
         yield Fact("gpu" if found["gpu"] else "os", Role.STATED, None, line, detail=found[0])
         return
     name = versions.package_name(found["name"])
-    if name != "driver" or versions.driver_version(found["version"]):
+    is_variable = "_" in found["name"] and found["name"].isupper()
+    if name == "cuda" and _AFTER_DRIVER.search(found.string, max(found.start() - 40, 0), found.start()):
+        return
+    if not is_variable and (name != "driver" or versions.driver_version(found["version"])):
         yield Fact(_NAMES.get(name, name), Role.STATED, found["version"], line)

@@ -67,7 +67,7 @@ _ABSORBS = {
     "cpu-only-build": ("companion-mismatch", "extension-abi-mismatch", "missing-library", "mixed-cuda-builds"),
     "mixed-cuda-builds": ("missing-library",),
     "missing-library": ("pin-violation",),
-    "toolkit-mismatch": ("multiple-toolkits",),
+    "toolkit-mismatch": ("multiple-toolkits", "unsupported-gpu-arch"),
     "bindings-mismatch": ("pin-violation",),
     "companion-mismatch": ("mixed-cuda-builds", "missing-library", "extension-abi-mismatch", "pin-violation"),
     "numpy-abi-mismatch": ("pin-violation",),

@@ -46,7 +46,10 @@ def cpu_only_build(case: Case) -> Iterator[Finding]:
 
 
 def _torch_is_cpu(case: Case) -> Sign | None:
-    return next((sign for sign in case.shown("xformers-not-loaded") if sign.value("torch").endswith("+cpu")), None)
+    """An extension says so, or misses the libraries that only a CUDA build has."""
+    signs = case.shown("xformers-not-loaded", "library-not-found")
+    cuda_halves = ("libtorch_cuda.so", "libc10_cuda.so")
+    return next((s for s in signs if s.value("torch").endswith("+cpu") or s.value("library") in cuda_halves), None)
 
 
 def _gpu_build(case: Case, framework: str) -> Fix:

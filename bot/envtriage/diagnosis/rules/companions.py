@@ -10,7 +10,9 @@ from envtriage_parsers import Fact, Role
 from envtriage_parsers.versions import numbers, package_name
 
 _CAUSE = "companion-mismatch"
-_COMPANIONS = ("torchvision", "torchaudio", "xformers", "vllm")
+_ALWAYS_WHEELS = ("torchvision", "torchaudio")
+# The other two are often rebuilt for the torch at hand under a release's number, so their pins need an error.
+_COMPANIONS = (*_ALWAYS_WHEELS, "xformers", "vllm")
 
 
 def companion_mismatch(case: Case) -> Iterator[Finding]:
@@ -65,7 +67,7 @@ def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
     # Another patch of the same series nearly always works.
     another_series = numbers(wanted)[:2] != numbers(release)[:2]
     observed = Role.STATED not in (companion.role, torch.role) and "conda" not in (companion.via, torch.via)
-    fatal = another_series and observed and _is_the_released_wheel(machine, companion)
+    fatal = another_series and observed and name in _ALWAYS_WHEELS
     confidence = case.weigh_fact("import", error) if error or fatal else Confidence.NOTE
     summary = f"{name} {quote(companion.version)} needs torch {quote(wanted)}, but you have {quote(torch.version)}."
     if name == "vllm":
@@ -76,16 +78,6 @@ def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
         fix = _matching(machine, name)
     rows = [Row("Installed", torch.version, at_fault=True), Row(f"Needed by {name}", wanted)]
     yield case.finding(_CAUSE, confidence, summary, [error, companion, torch, pin[1]], fix, "torch", rows)
-
-
-def _is_the_released_wheel(machine: Machine, companion: Fact) -> bool:
-    """vLLM and xformers are rebuilt for other accelerators, and other servers use vLLM without its compiled part."""
-    if companion.component == "vllm":
-        # Before 0.6.2, a build from source carried the last release's number.
-        return (
-            companion.role is Role.LOADED and machine.accelerator == "cuda" and numbers(companion.version) >= (0, 6, 2)
-        )
-    return companion.component != "xformers" or machine.accelerator == "cuda"
 
 
 def _matching(machine: Machine, name: str, torch: str | None = None) -> Fix:

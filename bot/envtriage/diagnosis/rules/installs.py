@@ -134,7 +134,9 @@ def stale_package_metadata(case: Case) -> Iterator[Finding]:
             name = installed.component
             recorded = quote(installed.version)
             summary = f"{quote(name)} {quote(imported.version)} is imported, but its metadata says {recorded}."
-            fix = _clean_reinstall([name, name], f"{name}=={installed.version}")
+            fix = Fix(
+                "Put back the files that the metadata describes:", fixes.reinstall(f"{name}=={installed.version}")
+            )
             confidence = _weigh_difference(case, name)
             yield case.finding(
                 _STALE, confidence, summary, [imported, installed], fix, name, _rows(imported, installed)
@@ -151,13 +153,13 @@ def stale_package_metadata(case: Case) -> Iterator[Finding]:
         if other:
             summary = f"{quote(name)} has metadata for both {quote(records[0].version)} and {quote(other.version)}."
             newest = max(records, key=lambda fact: numbers(fact.version))
-            fix = _clean_reinstall([name, name], f"{name}=={machine.version_of(name) or newest.version}")
+            fix = _clean_reinstall(name, len(records), machine.version_of(name) or newest.version)
             yield case.finding(
                 _STALE, case.weigh_fact("import", case.failure_naming(name)), summary, [records[0], other], fix
             )
 
 
-def _clean_reinstall(remove: list[str], keep: str) -> Fix:
+def _clean_reinstall(name: str, records: int, version: str | None) -> Fix:
     """One uninstall for each record, since pip removes only the first that it finds."""
-    uninstall = [command for name in remove for command in fixes.pip("uninstall -y", name)]
-    return Fix("Remove every copy, then install one:", (*uninstall, *fixes.reinstall(keep)))
+    uninstalls = fixes.pip("uninstall -y", name) * min(records, 4)
+    return Fix("Remove every record, then install once:", (*uninstalls, *fixes.reinstall(f"{name}=={version}")))

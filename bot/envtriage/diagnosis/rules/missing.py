@@ -85,12 +85,13 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
     present = machine.fact_of("cuda") or machine.toolkit()
     have = numbers(present.version)[0] if present else None
     if needed and have and needed != have:
-        summary = f"Something needs {name} from CUDA {needed}, but this environment has CUDA {have}."
+        source = "you report" if present and present.role is Role.STATED else "this environment has"
+        summary = f"Something needs {name} from CUDA {needed}, but {source} CUDA {have}."
         fix = Fix(
             f"Install the package in the traceback in its build for CUDA {have}, or move everything to CUDA {needed}."
         )
         return case.finding(_CAUSE, confidence, summary, [sign, present], fix)
-    summary = f"{name[0].upper()}{name[1:]}{f' from CUDA {needed}' if needed else ''} is needed, but is not found."
+    summary = f"{name}{f' from CUDA {needed}' if needed else ''} is needed, but is not found."
     on_disk = [
         fact
         for fact in machine.all(library.component, Role.ON_DISK)
@@ -109,7 +110,8 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         wheel = releases.wheel_for(library.component, major)
         is_cudnn = releases.family(library.component) == "cudnn" and library.number
         command = fixes.pip("install", f"{wheel}=={numbers(library.number)[0]}.*" if is_cudnn else wheel)
-        fix = Fix("Install it, and add its folder to LD_LIBRARY_PATH if the program does not look in wheels:", command)
+        step = "Install" if have else f"Check that your other packages are for CUDA {major} too. If so, install"
+        fix = Fix(f"{step} the library, and put its folder on LD_LIBRARY_PATH if it is still not found:", command)
     else:
         path = "PATH" if case.shell == "powershell" else "LD_LIBRARY_PATH"
         what = f"CUDA {needed}" if needed else "that version"

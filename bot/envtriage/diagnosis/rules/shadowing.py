@@ -45,7 +45,7 @@ def _intruders(case: Case, family: str) -> list[Fact]:
     ]
     own = [fact for fact in (*files, *machine.all(family, Role.ON_DISK)) if not _is_outside(fact)]
     wheels = machine.wheels_of(family)
-    from_wheels = any("-packages/nvidia/" in line for line in _trace_lines(case, files))
+    from_wheels = any("-packages/" in line and "/nvidia/" in line for line in _trace_lines(case, files))
     majors = {loaded.major_of(fact) for fact in own} - {None}
     outside = [fact for fact in files if _is_outside(fact) and (not majors or loaded.major_of(fact) in {None, *majors})]
     return outside if own or wheels or from_wheels else []
