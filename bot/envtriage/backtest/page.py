@@ -1,0 +1,62 @@
+"""Writes the back-test as one page that loads nothing."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markdown_it import MarkdownIt
+
+from envtriage.backtest.rows import Row
+from envtriage.backtest.summary import Summary
+from envtriage.diagnosis import CAUSES
+from envtriage.project import __version__
+
+_FILES = files("envtriage") / "templates" / "backtest"
+_SCRIPTS = ("dom.js", "charts.js", "list.js")
+
+
+def render_page(summary: Summary, rows: Sequence[Row]) -> bytes:
+    # Many comments are alike, so each is stored once.
+    distinct = dict.fromkeys(text for row in rows for text in (row.comment, row.first_comment) if text)
+    comments = {text: index for index, text in enumerate(distinct)}
+    issues = [_issue(row, comments) for row in rows]
+    markdown = MarkdownIt("commonmark").enable("table")
+    script = "\n".join(map(_read, _SCRIPTS))
+    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_read("page.html"))
+    page = template.render(
+        summary=summary,
+        data={"issues": issues, "comments": [{"source": text, "html": markdown.render(text)} for text in comments]},
+        meanings={name: cause.meaning for name, cause in CAUSES.items()},
+        style=_read("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        version=__version__,
+    )
+    return page.encode(errors="replace")
+
+
+def _issue(row: Row, comments: dict[str, int]) -> dict[str, object]:
+    fields = {
+        "number": row.number,
+        "title": row.title,
+        "url": row.url,
+        "day": row.day and row.day.isoformat(),
+        "outcome": "alone" if row.left_alone else row.kind.value if row.kind else "silent",
+        "leftAlone": row.left_alone,
+        "hasReport": row.has_report,
+        "causes": row.causes,
+        "labels": row.labels,
+        "comment": row.comment and comments[row.comment],
+        "firstComment": row.first_comment and comments[row.first_comment],
+        "excerpts": list(map(asdict, row.excerpts)),
+        "traits": row.traits,
+        "feedback": list(map(asdict, row.feedback)),
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _read(name: str) -> str:
+    return (_FILES / name).read_text(encoding="utf-8")
