@@ -94,5 +94,5 @@ def _record(row: object, place: str) -> Record | str:
         fault = error.errors(include_input=False)[0]
         key = ".".join(map(str, fault["loc"]))
         issue = f" (#{row['number']})" if "number" in row and key != "number" else ""
-        what = "is missing" if fault["type"] == "missing" else fault["msg"].removeprefix("Input ")
+        what = "is missing" if fault["type"] == "missing" else re.sub(r"^(Input|Value error,) ", "", fault["msg"])
         return f"{place}{issue}: `{key}` {what}"

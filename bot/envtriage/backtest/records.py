@@ -15,9 +15,9 @@ _WEB_ADDRESS = re.compile(r"https?://[\w.:-]+/[\w.-]+/[\w.-]+/(issues|pull)/\d+"
 
 
 def _in_utc(moment: datetime) -> datetime:
-    return (moment - offset if (offset := moment.utcoffset()) and 1 < moment.year < 9999 else moment).replace(
-        tzinfo=timezone.utc
-    )
+    if not 1970 <= moment.year < 9999:
+        raise ValueError("is no day on which an issue was opened")
+    return moment.astimezone(timezone.utc) if moment.utcoffset() else moment.replace(tzinfo=timezone.utc)
 
 
 def _either(*names: str) -> Any:
@@ -32,6 +32,7 @@ _LabelName = Annotated[str, BeforeValidator(lambda label: label.get("name") if i
 class Account(BaseModel):
     login: _Text = ""
     type: _Text = ""
+    marked_as_bot: bool | None = _either("is_bot")
 
     @model_validator(mode="before")
     @classmethod
@@ -49,7 +50,8 @@ class Account(BaseModel):
 
     @property
     def is_bot(self) -> bool:
-        return self.type == "Bot" or (self.name or "").endswith("[bot]")
+        name = self.name
+        return name is not None and (self.type == "Bot" or bool(self.marked_as_bot) or name.endswith("[bot]"))
 
     def may_be_ours(self, bot_login: str | None) -> bool:
         """Unless it is named, the bot may be any bot account: the Action's, or an App of any name."""

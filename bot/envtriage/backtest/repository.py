@@ -14,7 +14,7 @@ from envtriage.backtest.cache import Cache
 from envtriage.backtest.records import LabelChange, Record, Reply
 from envtriage.backtest.rows import Bench, Row
 from envtriage.backtest.selection import Selection
-from envtriage.github import Client, NotFound, RateLimited
+from envtriage.github import Client, NotFound, RateLimited, Retryable
 from envtriage.github.attachments import with_attachments
 from envtriage.github.reader import read_config
 from envtriage.triage.config import Config
@@ -33,14 +33,13 @@ class Repository:
     most_wait: float
     """Seconds that one request may be held up by rate limits. Past them, RateLimited is raised."""
     wait: Callable[[float], None] = time.sleep
-    with_comments: bool = True
 
     def config(self) -> Config:
         return self._patiently(partial(read_config, self.client, self.name))
 
-    def rows(self, bench: Bench, selection: Selection) -> Iterator[Row]:
+    def rows(self, bench: Bench, selection: Selection, with_comments: bool) -> Iterator[Row]:
         for record, comment_count in islice(self._issues(selection), selection.limit):
-            if not self.with_comments:
+            if not with_comments:
                 yield bench.row(record, partial(self._attach, record))
                 continue
             if comment_count and not record.user.is_bot:
@@ -107,6 +106,8 @@ class Repository:
             key = f"page {url} {query} {stamp}"
             if (page := self.cache.get(key)) is None:
                 page = self._patiently(partial(self.client.exchange, "GET", url, None, query))
+                if not isinstance(page[0], list):
+                    raise Retryable(f"The answer to GET {path} is not a list, as GitHub's would be.")
                 self.cache.put(key, page)
             (items, url), query = page, {}
             yield from items

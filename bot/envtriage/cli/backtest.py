@@ -4,12 +4,12 @@ import math
 import os
 import re
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from time import sleep
 from typing import TYPE_CHECKING
 
 import click
@@ -107,9 +107,8 @@ def command(
             if export:
                 _judge_export(run, export, selection, no_comments, progress)
             else:
-                with _open_repository(run, api_url, cache_dir, math.inf if wait else _MOST_WAIT, progress) as source:
-                    source.with_comments = not no_comments
-                    _judge_repository(run, source, selection, progress)
+                with _noting_failure(run), _open_repository(run.source, api_url, cache_dir, wait, progress) as source:
+                    _judge_repository(run, source, selection, no_comments, progress)
     except KeyboardInterrupt:
         click.echo("Stopped." if export else "Stopped. Run the same command again to resume.", err=True)
         sys.exit(_INTERRUPTED)
@@ -157,35 +156,46 @@ def _judge_export(run: _Run, name: str, selection: "Selection", no_comments: boo
 
 @contextmanager
 def _open_repository(
-    run: _Run, api_url: str, cache_dir: Path | None, most_wait: float, progress: "Progress"
+    name: str, api_url: str, cache_dir: Path | None, wait: bool, progress: "Progress"
 ) -> Iterator["Repository"]:
-    """A failure inside the block ends it and becomes one of the run's problems."""
     import sqlite3
 
     from platformdirs import user_cache_path
 
     from envtriage.backtest.cache import Cache
     from envtriage.backtest.repository import Repository
-    from envtriage.github import Client, GitHubError
-    from envtriage.triage.config import ConfigError
+    from envtriage.github import Client
 
-    def wait(seconds: float) -> None:
+    def pause(seconds: float) -> None:
         progress.console.print(f"Waiting {seconds:.0f} s for GitHub's rate limit.")
-        time.sleep(seconds)
+        sleep(seconds)
 
-    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/\S*)?", api_url):
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\S*)?", api_url):
         raise click.BadParameter("write an address such as https://HOST/api/v3.", param_hint="--api-url")
-    token = os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip() or None
     folder = cache_dir or user_cache_path("envtriage")
     try:
-        with closing(Client(api_url, token)) as client, closing(Cache(folder, client.api_url, run.source)) as cache:
-            yield Repository(client, run.source, cache, most_wait, wait)
+        with closing(Client(api_url, _token())) as client, closing(Cache(folder, client.api_url, name)) as cache:
+            yield Repository(client, name, cache, math.inf if wait else _MOST_WAIT, pause)
+    except (OSError, sqlite3.Error) as error:
+        raise UnreadableInput(f"cannot use the cache in {folder}: {error}. Delete it, or give --cache-dir.") from None
+
+
+def _token() -> str | None:
+    return os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip() or None
+
+
+@contextmanager
+def _noting_failure(run: _Run) -> Iterator[None]:
+    """What was judged before a failure is still reported."""
+    from envtriage.github import GitHubError
+    from envtriage.triage.config import ConfigError
+
+    try:
+        yield
     except ConfigError as error:
         run.problems.append(str(error))
     except GitHubError as error:
-        run.problems.append(f"{error} {_advice(error, bool(token))}")
-    except (OSError, sqlite3.Error) as error:
-        run.problems.append(f"cannot use the cache in {folder}: {error}. Delete it, or choose another --cache-dir.")
+        run.problems.append(f"{error} {_advice(error, bool(_token()))}")
 
 
 def _advice(error: "GitHubError", has_token: bool) -> str:
@@ -201,15 +211,17 @@ def _advice(error: "GitHubError", has_token: bool) -> str:
     return "Check the token in GITHUB_TOKEN or GH_TOKEN." if has_token else "Put a token in GITHUB_TOKEN."
 
 
-def _judge_repository(run: _Run, source: "Repository", selection: "Selection", progress: "Progress") -> None:
+def _judge_repository(
+    run: _Run, source: "Repository", selection: "Selection", no_comments: bool, progress: "Progress"
+) -> None:
     from envtriage.triage.config import Config
 
     task = progress.add_task("Reading", total=None)
     config = read_settings(run.settings) if run.settings else source.config()
     bench = run.bench(config, run.settings or ("the defaults" if config == Config() else "the repository's"))
-    if not source.with_comments:
+    if no_comments:
         run.remarks.append("The authors' comments, which the bot reads too, were left out.")
-    for row in source.rows(bench, selection):
+    for row in source.rows(bench, selection, with_comments=not no_comments):
         run.rows.append(row)
         # GitHub does not say how many issues there are, but their numbers count down to 1.
         done = max(1 - row.number / run.rows[0].number, len(run.rows) / (selection.limit or math.inf))
@@ -223,12 +235,13 @@ def _report(run: _Run, html: Path | None) -> None:
     if run.rows or not run.problems:
         incomplete = ["This is incomplete: not everything could be read."] if run.problems else []
         summary = summarise(run.source, run.rows, [*incomplete, *run.remarks])
+        # The page comes first, since the reader of a pipe may leave early.
+        if html:
+            _write_page(html, summary, run.rows)
         if run.with_json:
             sys.stdout.writelines(f"{row.json}\n" for row in run.rows)
         else:
             _show_summary(summary, suggest_page=not html)
-        if html:
-            _write_page(html, summary, run.rows)
     for problem in run.problems[:_MOST_PROBLEMS]:
         click.echo(f"Error: {plain(problem)}", err=True)
     if len(run.problems) > _MOST_PROBLEMS:
