@@ -2,15 +2,15 @@
 
 import html
 import re
+from itertools import compress
 
-_LINE_END = re.compile(r"\r{0,2}\n|\r")
 # The escape character is often lost, or shown as a symbol, by the time that text reaches an issue.
-_COLOUR = re.compile(
-    r"(?:[\x1b␛\ufffd]|\\x1b|\\033|\\u001b|\^\[)\[[0-9;?]{0,24}[A-Za-z]|\[(?:\d{1,2}(?:;\d{1,3}){0,8})m"
-)
+_COLOUR = re.compile(r"(?:[\x1b␛\ufffd←]|\\x1b|\\033|\\u001b|\^\[)\[[0-9;?]{0,24}[A-Za-z]")
+_BARE_COLOUR = re.compile(r"\[\d{1,2}(?:;\d{1,3}){0,8}m")
+_ESCAPES = ("\x1b", "␛[", "\ufffd[", "←[", "\\", "^[")
 _TAG = re.compile(r"</?(?:details|summary|pre|code|br|p|b|strong|blockquote|div|span|li|ul)(?: [^<>\n]{0,200}|/)?>")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|nbsp|#39|#x27|#x20);")
-_MARKDOWN_ESCAPE = re.compile(r"(?<!\\)\\(?=[\[\]]|_[a-zA-Z]\w{0,40}(?![\w\\.]))")
+_MARKDOWN_ESCAPE = re.compile(r"\\(?<!\\\\)(?=[\[\]]|_[a-zA-Z]\w{0,40}(?![\w\\.]))")
 _LOOK_ALIKES = {
     **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\u2028\u2029\x85│┃║", " "),
     **dict.fromkeys("\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\x00", ""),
@@ -26,7 +26,8 @@ _TIME = r"\d\d:\d\d:\d\d(?:[.,-]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
 _LEVEL = r"(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL)"
 _PREFIXES = (
     r">",
-    rf"(?:{_LEVEL} +)?\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}:?(?: [IWEF] [\w./-]+:\d+\]| +(?:- |\| )?{_LEVEL}\b(?: +[-|]|:)?)?",
+    rf"(?:{_LEVEL} +)?\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}:?"
+    rf"(?: [IWEF] [\w./-]+:\d+\]| +(?:- |\| )?{_LEVEL}\b(?: +[-|]|:)?)?",
     rf"{_LEVEL} \d\d-\d\d {_TIME}(?: \[?[\w./-]+:\d+\])?",
     rf"[IWEF]\d{{4}} {_TIME} +\d+ [\w./-]+:\d+\]",
     rf"[A-Z][a-z]{{2}} +\d\d? {_TIME} [\w.-]+ [\w.-]+(?:\[\d+\])?:",
@@ -39,42 +40,87 @@ _PREFIXES = (
     r"[a-z][\w.-]{0,60}[-_]\d+ +\|(?= |$)",
     r"E(?=   )",
 )
-_PREFIX = re.compile(rf"(?:[ \t]*(?:{'|'.join(_PREFIXES)})){{0,12}}")
+_PREFIX = re.compile(rf"(?:[ \t]*(?:{'|'.join(_PREFIXES)})){{1,12}}")
+# Each of the prefixes starts like this, and few other lines do.
+_MAY_HAVE_PREFIX = re.compile(rf"[>\d\[(#]|{_LEVEL}|[IWEF][\d ]|[A-Z]\w\w +\d|std|[\w.-]{{1,62}} +\|")
+# What a logger puts on its lines: "[job 7]", "(worker)", "<node>", "app |".
+_LOG_TAG = re.compile(
+    r"(?:\[(?!pip3?\]|conda\]|[ xX]\])[^\[\]]{1,80}\]|\([^()]{1,80}\)|<[^<>]{1,80}>):?(?=\s|$)"
+    r"|[A-Za-z][\w./-]{0,80}\s*\|(?=\s|$)"
+)
+_TICKS = re.compile(r"`{3,}(?=[^`])(?![\w+-]*$)|`(?=[^`]*$)")
+_NUMBER = re.compile(r"\d+")
 _LONGEST_PREFIX = 160
 _MOST_LEARNED = 8
 
 
 def split_lines(text: str) -> list[str]:
-    return _LINE_END.split(text)
+    # Windows doubles the CR when a program that writes CRLF is piped.
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def clean(lines: list[str], landmark: re.Pattern[str]) -> list[str]:
     """`landmark` finds words that only ever start a line, so that whatever stands before them is a prefix."""
-    text = _COLOUR.sub("", "\n".join(lines))
-    text = _ENTITY.sub(lambda found: html.unescape(found[0]), _TAG.sub(" ", text))
-    text = _LOOK_ALIKE.sub(lambda found: _LOOK_ALIKES[found[0]], _MARKDOWN_ESCAPE.sub("", text))
-    cleaned = [_without_prefix(line) for line in text.split("\n")]
-    _drop_learned_prefixes(cleaned, landmark)
+    text = "\n".join(lines)
+    if any(map(text.__contains__, _ESCAPES)):
+        text = _COLOUR.sub("", text)
+    text = _ENTITY.sub(lambda found: html.unescape(found[0]), _TAG.sub(" ", _BARE_COLOUR.sub("", text)))
+    text = _MARKDOWN_ESCAPE.sub("", text)
+    if not text.isascii() or "\0" in text:
+        text = _LOOK_ALIKE.sub(lambda found: _LOOK_ALIKES[found[0]], text)
+    cleaned = [line and _without_prefix(line) for line in text.split("\n")]
+    filled = list(compress(range(len(cleaned)), cleaned))
+    # Backticks that open on a line of text stand before its prefix. They are put back afterwards.
+    ticks = {index: found[0] for index in filled if (found := _TICKS.match(cleaned[index]))}
+    for index, mark in ticks.items():
+        cleaned[index] = _without_prefix(cleaned[index].removeprefix(mark))
+    _drop_learned_prefixes(cleaned, filled, landmark)
+    for index, mark in ticks.items():
+        cleaned[index] = mark + cleaned[index]
     return cleaned
 
 
 def _without_prefix(line: str) -> str:
-    found = _PREFIX.match(line)
-    return line[found.end() if found else 0 :].strip()
+    line = line.strip()
+    found = _MAY_HAVE_PREFIX.match(line) and _PREFIX.match(line)
+    return line[found.end() :].lstrip() if found else line
 
 
-def _drop_learned_prefixes(lines: list[str], landmark: re.Pattern[str]) -> None:
+def _drop_learned_prefixes(lines: list[str], filled: list[int], landmark: re.Pattern[str]) -> None:
     learned = 0
-    for index, line in enumerate(lines):
-        found = landmark.search(line, 0, _LONGEST_PREFIX)
-        prefix = line[: found.start()].strip() if found else ""
-        if not prefix.strip("-*`\"'|#[( "):
-            continue
-        shape = re.compile(r"\s+".join(re.sub(r"\d+", r"\\d+", re.escape(word)) for word in prefix.split()))
-        neighbours = [other for other in lines[max(index - 2, 0) : index + 3] if other]
-        if sum(bool(shape.match(other)) for other in neighbours) < min(3, max(len(neighbours), 2)):
-            continue
-        lines[:] = [_without_prefix(other[hit.end() :]) if (hit := shape.match(other)) else other for other in lines]
-        learned += 1
-        if learned == _MOST_LEARNED:
-            return
+    for position, index in enumerate(filled):
+        while prefix := _possible_prefix(lines[index], landmark):
+            near = (lines[other] for other in filled[max(position - 2, 0) : position + 3])
+            neighbours = [line for line in near if line and not line.startswith(("```", "~~~"))]
+            if not _is_shared(prefix, neighbours):
+                break
+            words = (_NUMBER.sub(r"\\d+", re.escape(word)) for word in prefix.split())
+            # A dash after it ends the prefix or is a bullet, and can go in either case.
+            shape = re.compile(r"\s+".join(words) + r"(?:\s+-(?!\S))?")
+            for other in filled:
+                if found := shape.match(lines[other]):
+                    lines[other] = _without_prefix(lines[other][found.end() :])
+            learned += 1
+            if learned == _MOST_LEARNED:
+                return
+
+
+def _possible_prefix(line: str, landmark: re.Pattern[str]) -> str:
+    if tag := _LOG_TAG.match(line):
+        return tag[0]
+    found = landmark.search(line, 0, _LONGEST_PREFIX)
+    prefix = line[: found.start()].rstrip() if found else ""
+    # A bullet, an opening quote or a table's border belongs to the line.
+    prefix = prefix.rstrip("-*`\"'{[( ")
+    return prefix if prefix.strip("-*`\"'|#[( \t") else ""
+
+
+def _is_shared(prefix: str, neighbours: list[str]) -> bool:
+    wanted = _outline(prefix)
+    sharing = sum(_outline(line[: 2 * len(prefix) + 8]).startswith(wanted) for line in neighbours)
+    return sharing >= (2 if _LOG_TAG.fullmatch(prefix) or len(neighbours) < 3 else 3)
+
+
+def _outline(text: str) -> str:
+    """What stays the same from line to line of a log."""
+    return _NUMBER.sub("0", " ".join(text.split()))

@@ -1,9 +1,15 @@
 """A text as the formats see it."""
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, chain, compress, islice
+
+_FENCE_MARKS = ("```", "~~~")
+_BARE_FENCE = re.compile(r"(?:`{3,}|~{3,}) ?[A-Za-z+-]{0,20}")
+_OPENING_FENCE = re.compile(r"(?:`{3,}|~{3,}) ?(?:(?:text|txt|bash|sh|shell|console|python|json|log) (?![\d:]))?")
+_UNCLAIMED = re.compile(rb"\0+")
 
 
 class Page:
@@ -13,10 +19,16 @@ class Page:
     """
 
     def __init__(self, cleaned_lines: list[str]) -> None:
-        self.lines = [" ".join(line.split()) for line in cleaned_lines]
+        self.lines = [line and " ".join(line.split()) for line in cleaned_lines]
+        self.fences: set[int] = set()
+        """The lines that open or close a code block. One that also holds text keeps only the text."""
+        for index, line in compress(enumerate(self.lines), self.lines):
+            if line[0] in "`~" or line[-1] == "`":
+                self.lines[index] = self._unfenced(index, line)
         self.text = "\n".join(self.lines)
-        self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        self._starts = array("q", accumulate(chain([0], (len(line) + 1 for line in self.lines))))
         self._claimed = bytearray(len(self.lines))
+        self._spans: list[tuple[int, int]] | None = None
 
     def index_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
@@ -24,23 +36,60 @@ class Page:
     def offset_of(self, index: int) -> int:
         return self._starts[index]
 
-    def hits(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
-        """Matches in `text` that start on an unclaimed line, with that line's index."""
-        for found in pattern.finditer(self.text):
-            index = self.index_at(found.start())
-            if not self._claimed[index]:
-                yield index, found
+    def hits(self, pattern: re.Pattern[str], *cues: str) -> Iterator[tuple[int, re.Match[str]]]:
+        """Matches in the unclaimed parts of `text`, each with the index of the line that it starts on.
+
+        Every match holds one of the `cues`, which are far quicker to look for than a pattern.
+        """
+        if cues and not any(map(self.text.__contains__, cues)):
+            return
+        for start, end in self._unclaimed_spans():
+            for found in pattern.finditer(self.text, start, end):
+                index = bisect_right(self._starts, found.start()) - 1
+                if not self._claimed[index]:
+                    yield index, found
 
     def following(self, index: int, step: int = 1) -> Iterator[tuple[int, str]]:
         """The lines after (or before) `index` that are not blank, up to a fence or a claimed line."""
-        for other in range(index + step, len(self.lines) if step > 0 else -1, step):
-            line = self.lines[other]
-            if self._claimed[other] or line.startswith(("```", "~~~")):
+        lines, claimed, fences = self.lines, self._claimed, self.fences
+        for other in range(index + step, len(lines) if step > 0 else -1, step):
+            line = lines[other]
+            if claimed[other] or (other in fences and line.startswith(_FENCE_MARKS)):
                 return
             if line:
                 yield other, line
 
+    def above(self, index: int, count: int) -> list[str]:
+        """The nearest lines of text before `index`, nearest first, also past a fence or a claimed line."""
+        lines = (self.lines[other] for other in range(index - 1, max(index - 8 * count, -1), -1))
+        return [line[:400] for line in islice((it for it in lines if it and not it.startswith(_FENCE_MARKS)), count)]
+
     def claim(self, first: int, last: int | None = None) -> None:
         """Claim one line, or those from `first` to `last` inclusive."""
-        count = (first if last is None else last) - first + 1
-        self._claimed[first : first + count] = b"\1" * count
+        self._spans = None
+        if last is None:
+            self._claimed[first] = 1
+        else:
+            self._claimed[first : last + 1] = b"\1" * (last - first + 1)
+
+    def _unclaimed_spans(self) -> list[tuple[int, int]]:
+        if self._spans is None:
+            runs = (run.span() for run in _UNCLAIMED.finditer(self._claimed))
+            starts = self._starts
+            # A run of blank lines has one character for each line.
+            self._spans = [(starts[a], starts[b] - 1) for a, b in runs if starts[b] - starts[a] > b - a]
+        return self._spans
+
+    def _unfenced(self, index: int, line: str) -> str:
+        """GitHub's code button puts its backticks on the first and last lines of a selection."""
+        if _BARE_FENCE.fullmatch(line):
+            self.fences.add(index)
+            return line
+        opening, closes = _OPENING_FENCE.match(line), line.endswith("```")
+        if not opening and not closes:
+            is_wrapped = line.count("`") == line.startswith("`") + line.endswith("`")
+            return line.strip("` ") if is_wrapped else line
+        if line.count("```") < 2:
+            self.fences.add(index)
+        text = line[opening.end() if opening else 0 :]
+        return text.removesuffix("```").rstrip() if closes else text

@@ -14,7 +14,7 @@ _ALIASES = {"pytorch": "torch", "cudnn-frontend": "nvidia-cudnn-frontend", "flas
 
 
 def package_name(text: str) -> str:
-    name = canonicalize_name(text)
+    name = canonicalize_name(text).lstrip("-")
     return _ALIASES.get(name, name)
 
 
@@ -40,11 +40,11 @@ def numbers(version: str | None) -> tuple[int, ...]:
 
 
 def cuda_version(text: str) -> str | None:
-    """Reads 12.4, or CUDA's integer 12040."""
+    """Reads 12.4, (12, 4), or CUDA's integer 12040."""
     if found := _INTEGER.match(text):
         major, rest = divmod(int(found[0]), 1000)
         return f"{major}.{rest // 10}" if major > 5 else None
-    return dotted(text)
+    return dotted(text.replace(", ", ".", 1) if text.startswith("(") else text)
 
 
 def cuda_tag(digits: str) -> str:
@@ -59,6 +59,14 @@ def cudnn_version(text: str) -> str | None:
     version = dotted(text.replace(", ", "."))
     major, minor, patch, *_ = (*numbers(version), 0, 0, 0)
     return _cudnn_integer(major * 1000 + minor * 100 + patch) if 90 <= major < 100 else version
+
+
+def nccl_version(text: str) -> str | None:
+    """Reads NCCL's integers: 2708 is 2.7.8, and from 2.9 on 21602 is 2.16.2."""
+    if not (found := _INTEGER.match(text)):
+        return None
+    major, rest = divmod(int(found[0]), 1000 if len(found[0]) == 4 else 10000)
+    return f"{major}.{rest // 100}.{rest % 100}"
 
 
 def _cudnn_integer(value: int) -> str | None:

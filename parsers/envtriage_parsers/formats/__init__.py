@@ -35,8 +35,8 @@ from envtriage_parsers.page import Page
 FORMATS: tuple[Callable[[Page], Iterable[Report]], ...] = (
     envtriage_report.find,
     cudnn_env.find,
-    huggingface.find,
     torch_env.find,
+    huggingface.find,
     mmengine.find,
     sglang.find,
     detectron2.find,
@@ -61,8 +61,10 @@ FORMATS: tuple[Callable[[Page], Iterable[Report]], ...] = (
 
 # Words that start a line of some report. What stands before them on several lines in a row is a log prefix.
 LANDMARK = re.compile(
-    r"PyTorch version|Is CUDA available|\[pip3?\] |==== [A-Za-z]|CUDA available\b|sys\.platform|jaxlib:|full_version:"
-    r"|Paddle version|CuPy Version|torch install path|pytorch\.version|Numba Version|\| NVIDIA-SMI|Attached GPUs"
-    r"|Cuda compilation tools, release(?<!NVCC: Cuda compilation tools, release)|Package +Version|Related packages:"
-    r'|"cuDNN Frontend"|"FlashInfer"|"envtriage[\w-]*"|### envtriage|Traceback \(most'
+    r"PyTorch (?:version|built with)|Is CUDA available|\[(?:pip3?|conda)\] |==== [A-Za-z]|sys\.platform"
+    r"|(?:CUDA|ROCM) available\b"
+    r"|jaxlib:|full_version:|Paddle version|CuPy Version|torch install path|pytorch\.version|Numba Version"
+    r"|\| NVIDIA-SMI|Attached GPUs|NVML version|Package +Version|Related packages:|Platform: |Required-by:"
+    r"|Cuda compilation tools, release|CUDA/cuDNN version|CUDA SETUP: |# packages in environment"
+    r'|"cuDNN Frontend"|"FlashInfer"|"envtriage_report"|### envtriage|Traceback \(most'
 )

@@ -25,7 +25,11 @@ def _runtime_path(entry: Entry) -> Iterator[Fact]:
 
 find = Layout(
     "bitsandbytes-diagnostics",
-    anchor=r"= bitsandbytes v\d|PyTorch settings found: |CUDA SETUP: (?:Detected CUDA|Highest compute|CUDA runtime path)",
+    anchor=r"= bitsandbytes v\d|PyTorch settings found: "
+    r"|CUDA SETUP: (?:Detected CUDA|Highest compute|CUDA runtime path)",
+    cues=("bitsandbytes v", "settings found", "CUDA SETUP"),
+    opening="=+ bitsandbytes v",
+    closing="PyTorch settings found|No CUDA, ROCm|Checking that the library|SUCCESS",
     gap=4,
     keys={
         "Platform": values.system,
@@ -34,6 +38,7 @@ find = Layout(
         "PyTorch": values.package("torch"),
         "CUDA": values.built_with_cuda("torch"),
         "HIP": values.version("rocm", Role.BUILT_WITH, owner="torch"),
+        "XPU": values.built_for("xpu", "torch"),
         "(?:CUDA SETUP: )?PyTorch settings found": _torch_settings,
         "CUDA SETUP: CUDA runtime path found": _runtime_path,
         "CUDA SETUP: Highest compute capability among GPUs detected": values.gpu_capability,

@@ -25,7 +25,8 @@ _HEADING = re.compile(rf"==== ({_SECTIONS}) ====")
 _JSON_OPENING = re.compile(rf'\{{\s*"(?:{_SECTIONS})" ?:\s*\{{')
 _ROW = re.compile(r"([^:]{1,120}?) ?:(?: (.*)|$)")
 _COPY = re.compile(r"(LOADED|on disk) (.+?)(?: \[(.*))?$")
-_REMARK = re.compile(r" ?(?:⚠|â\S\S? |Γ\S\S |\ufffd|\? (?=[A-Za-z]+ [A-Za-z]+ )).*")
+# A console that is not UTF-8 turns the warning sign into up to three other characters, or into question marks.
+_REMARK = re.compile(r" (?:⚠|[^\0-\x7f][^ ]{0,2} |\?{1,3} |\\u26a0|[^\0-\x7f]\?).*")
 _GAP = 12
 
 Row = tuple[str, Entry]
@@ -92,23 +93,38 @@ def _facts(rows: Iterable[Row]) -> Iterator[Fact]:
     library = ""
     for section, entry in rows:
         if section.startswith("GPU Libraries"):
-            library = entry.key or library
+            library = entry.key.partition(" ")[0] or library
             yield from _copy(library, entry)
         elif section == "Relevant Packages":
             yield from _package(entry)
         elif section == "Environment Variables":
             yield from values.variable()(entry)
         elif re.match(r"GPU \d+ \(", entry.key):
-            yield from values.gpu(entry)
+            yield from _gpu(entry)
         elif reader := _READERS.get(entry.key):
             yield from reader(entry._replace(value=_REMARK.sub("", entry.value)))
 
 
 def _located(fact: Fact, paths: dict[str, str]) -> Fact:
-    """A module's file stands on a line of its own."""
+    """A module's file stands on a line of its own, and so does the place of nvcc."""
+    if fact.via == "PATH" and paths.get("nvcc on path") == "not found":
+        return replace(fact, via="CUDA_HOME")
     key = {_FRONTEND: "cudnn-frontend file", "flashinfer-python": "flashinfer file", "torch": "torch file"}
     path = paths.get(key.get(fact.component, "")) if fact.role is Role.LOADED else None
     return replace(fact, path=path) if path and path.endswith(".py") else fact
+
+
+def _gpu(entry: Entry) -> Iterator[Fact]:
+    """In nvidia-smi's order, the value is a row of its CSV."""
+    listed = re.search(r", (\d{1,2}\.\d),", entry.value)
+    for fact in values.gpu(entry):
+        yield replace(fact, version=listed[1]) if listed else fact
+
+
+def _jit_toolkit(entry: Entry) -> Iterator[Fact]:
+    path, _, version = entry.value.partition(" (version ")
+    if version.endswith(")") and (found := versions.dotted(version)):
+        yield Fact("cuda", Role.ON_DISK, found, entry.line, path=path, via="CUDA_HOME")
 
 
 def _copy(library: str, entry: Entry) -> Iterator[Fact]:
@@ -117,7 +133,7 @@ def _copy(library: str, entry: Entry) -> Iterator[Fact]:
         component = "libcuda" if library == "libcuda" else library.removeprefix("lib").lower()
         notes = found[3] or ""
         # The wheel named here is wrong where two claim the folder, so only the file's own version is kept.
-        own = re.match(r"v?(\d[\d.]*\d)[,\]]", notes)
+        own = re.match(r"v?(\d{1,3}(?:\.\d{1,4}){1,3})[,\]]", notes)
         role, process = (Role.LOADED, "report") if found[1] == "LOADED" else (Role.ON_DISK, None)
         yield Fact(component, role, own[1] if own else None, entry.line, path=found[2], process=process)
 
@@ -175,6 +191,7 @@ _READERS: dict[str, Reader] = {
     "CUDA_VISIBLE_DEVICES": values.variable(),
     "GPUs (torch)": _no_gpus,
     "CUDA_HOME (env)": values.variable("CUDA_HOME"),
+    "CUDA toolkit resolved by flashinfer JIT": _jit_toolkit,
     "nvcc version": values.nvcc("PATH"),
     "torch": _imported("torch"),
     "torch.version.cuda": values.built_with_cuda("torch"),

@@ -19,9 +19,10 @@ def _integer_cuda(text: str) -> str | None:
 
 
 def _runtime(entry: Entry) -> Iterator[Fact]:
+    """One number is the runtime that was loaded. Of two, the first is linked into CuPy and the second is installed."""
     linked, _, local = entry.value.partition(" / ")
     if found := _integer_cuda(linked):
-        yield Fact("cuda", Role.LOADED, found, entry.line, owner="cupy")
+        yield Fact("cuda", Role.BUILT_WITH if "(" in linked else Role.LOADED, found, entry.line, owner="cupy")
     if found := _integer_cuda(local):
         yield Fact("cuda", Role.ON_DISK, found, entry.line)
 
@@ -29,6 +30,7 @@ def _runtime(entry: Entry) -> Iterator[Fact]:
 find = Layout(
     "cupy-show-config",
     anchor=r"CuPy Version ?:",
+    opening="OS : ",
     gap=20,
     keys={
         "OS": values.system,
@@ -42,6 +44,8 @@ find = Layout(
         "CUDA Runtime Version": _runtime,
         "cuDNN Build Version": values.version("cudnn", Role.BUILT_WITH, versions.cudnn_version, owner="cupy"),
         "cuDNN Version": values.version("cudnn", Role.LOADED, versions.cudnn_version, owner="cupy"),
+        "NCCL Build Version": values.version("nccl", Role.BUILT_WITH, versions.nccl_version, owner="cupy"),
+        "NCCL Runtime Version": values.version("nccl", Role.LOADED, versions.nccl_version, owner="cupy"),
     },
     rows={r"Device \d+ Name ?: ": values.gpu, r"Device \d+ Compute Capability ?: ": values.gpu_capability},
 ).find

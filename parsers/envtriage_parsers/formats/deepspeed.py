@@ -18,6 +18,8 @@ find = Layout(
     "deepspeed-report",
     anchor=r"torch install path|deepspeed wheel compiled w",
     separator=r" \.{2,} ",
+    cues=("torch install path", "wheel compiled"),
+    opening="DeepSpeed general environment info",
     gap=3,
     keys={
         "torch install path": values.ignore,

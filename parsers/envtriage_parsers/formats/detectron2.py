@@ -9,10 +9,17 @@ from envtriage_parsers.model import Fact, Role, State
 
 
 def _compiler(entry: Entry) -> Iterator[Fact]:
-    # After a failed import this key holds nvcc's last line instead.
-    from_disk = entry.value.startswith(("Build cuda", "Cuda compilation"))
-    reader = values.nvcc("CUDA_HOME") if from_disk else values.built_with_cuda("detectron2", "not available")
-    yield from reader(entry)
+    """After a failed import this key holds nvcc's last line instead."""
+    if entry.value.startswith(("Build cuda", "Cuda compilation")):
+        yield from values.nvcc("CUDA_HOME")(entry)
+    elif entry.value.startswith("HIP"):
+        yield from values.version("rocm", Role.BUILT_WITH, owner="detectron2")(entry)
+    else:
+        yield from values.built_with_cuda("detectron2", "not available")(entry)
+
+
+def _rocm(entry: Entry) -> Iterator[Fact]:
+    yield Fact("rocm", Role.BUILT_WITH, None, entry.line, owner="torch")
 
 
 def _extension(entry: Entry) -> Iterator[Fact]:
@@ -28,6 +35,9 @@ def _arch_flags(entry: Entry) -> Iterator[Fact]:
 find = Layout(
     "detectron2-collect-env",
     anchor=r"^(?:sys\.platform \w|DETECTRON2_ENV_MODULE |PyTorch \d\S* @)",
+    cues=("sys.platform ", "DETECTRON2_ENV", " @"),
+    opening=r"sys\.platform ",
+    closing="-{5,} -{5,}$|PyTorch built with",
     separator=" ",
     keys={
         r"sys\.platform": values.system,
@@ -37,13 +47,14 @@ find = Layout(
         r"(?:GPU|CUDA) available": values.gpu_access("torch"),
         "Driver version": values.driver,
         "CUDA_HOME": values.variable(),
+        "ROCM_HOME": _rocm,
         "NVCC(?= Cuda| Build)": values.nvcc("CUDA_HOME"),
         "DETECTRON2_ENV_MODULE": values.ignore,
         r"PyTorch(?= \d)": values.package("torch"),
     },
     rows={
         "(?:detectron2|torchvision) arch flags ": _arch_flags,
-        r"GPU [\d,]{1,200} ": values.gpu,
+        f"GPU {values.GPU_INDEXES} ": values.gpu,
         r"(?:numpy|detectron2|torchvision|Pillow|fvcore|iopath) (?=\d\S*(?: @|$))": values.package(),
     },
 ).find

@@ -28,13 +28,16 @@ def _framework(entry: Entry) -> Iterator[Fact]:
 
 _LAYOUT = Layout(
     "transformers-env",
-    anchor=r"(?:`(?:transformers|diffusers|Accelerate)`|🤗 Diffusers|^(?:- )?transformers) version: "
+    anchor=r"(?:`(?:transformers|diffusers|Accelerate)`| Diffusers|^(?:- )?transformers) version: "
     r"|PyTorch version \((?:GPU|accelerator)\?\)",
     gap=30,
-    opening="Copy-and-paste the text below|Collecting environment information",
+    cues=("ansformers", "iffusers", "Accelerate", "PyTorch version ("),
+    opening="Copy-and-paste the text below|(?:transformers|diffusers|Accelerate)` version",
+    closing="GPU type|Accelerate` (?:default )?config",
     keys={
         "transformers`? version": values.package("transformers"),
-        "(?:🤗 )?diffusers`? version": values.package("diffusers"),
+        # An emoji stands before the name, or what a console made of it.
+        r"(?:[^\0-\x7f]\S{0,3} |\?{1,4} )?diffusers`? version": values.package("diffusers"),
         "accelerate`? version": values.package("accelerate"),
         "Platform": values.system,
         "Python version": values.python,

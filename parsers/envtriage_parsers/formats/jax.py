@@ -20,6 +20,9 @@ def _devices(entry: Entry) -> Iterator[Fact]:
 find = Layout(
     "jax-environment-info",
     anchor=r"jax: \d\S*\s+jaxlib: \d|^process_count: \d",
+    cues=("jaxlib: ", "process_count"),
+    opening="jax: ",
+    closing="platform: ",
     gap=2,
     keys={
         "jax": values.package(),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from envtriage_parsers.model import Fact, Report
@@ -13,6 +14,8 @@ from envtriage_parsers.page import Page
 # With fewer keys, it is a few lines picked out of a report.
 _KEYS_OF_A_WHOLE_REPORT = 4
 _KEYS_OF_A_JOINED_LINE = 4
+_SHORTEST_JOINED_LINE = 50
+_MARKUP = r"(?:[-*+•] )?[*`]{0,3}"
 
 
 class Entry(NamedTuple):
@@ -30,25 +33,32 @@ class Layout:
 
     name: str
     anchor: str
-    """Text that only this format has."""
+    """Text that only this format has, on one of its keys' lines or its opening line."""
     keys: Mapping[str, Reader]
     """Each comes once: a second one starts the next report."""
     rows: Mapping[str, Reader] = field(default_factory=dict)
     """Lines that repeat. They need no separator."""
     separator: str = r"[*`]{0,2} ?:(?:\*\*)? ?"
     opening: str = r"(?!)"
-    """A line that starts another report."""
+    """How the report's first line starts. What stands above it is not the report."""
+    closing: str = r"(?!)"
+    """How its last line starts, or the line after that."""
+    cues: tuple[str, ...] = ()
+    """Plain words, of which every match of the anchor holds one."""
     gap: int = 8
     """How many unknown lines in a row end the report."""
     whole: bool = True
 
     def find(self, page: Page) -> Iterator[Report]:
-        for index, _ in page.hits(self._anchor):
-            entries = self._joined(page.lines[index], index + 1) or self._around(page, index)
-            page.claim(index)
-            for _, entry in entries:
-                page.claim(entry.line - 1)
-            if entries:
+        tried = None
+        for index, _ in page.hits(self._anchor, *self.cues):
+            if index == tried:
+                continue
+            tried = index
+            if entries := self._joined(page.lines[index], index + 1) or self._around(page, index):
+                page.claim(index)
+                for _, entry in entries:
+                    page.claim(entry.line - 1)
                 yield self.report(entries)
 
     def report(self, entries: Sequence[tuple[int, Entry]]) -> Report:
@@ -63,34 +73,44 @@ class Layout:
         return _numbered(found, text[found.end() :], line) if found else None
 
     def _around(self, page: Page, index: int) -> list[tuple[int, Entry]]:
-        own = self.entry(page.lines[index], index + 1)
-        seen = {own[0]} if own else set()
-        opens_here = self._opening.search(page.lines[index])
-        before = [] if opens_here else list(self._walk(page.following(index, -1), seen))
-        return [*reversed(before), *([own] if own else []), *self._walk(page.following(index), seen)]
+        text = page.lines[index]
+        own, opens_here = self.entry(text, index + 1), self._opening.match(text)
+        if not own and not opens_here:
+            # The anchor's words stand in prose or in code.
+            return []
+        entries = [own] if own else []
+        seen = {number for number, _ in entries}
+        if not opens_here:
+            entries[:0] = reversed(list(self._walk(page.following(index, -1), seen, self._opening, self._closing)))
+        if not self._closing.match(text):
+            entries += self._walk(page.following(index), seen, self._closing, self._opening)
+        return entries
 
-    def _walk(self, lines: Iterable[tuple[int, str]], seen: set[int]) -> Iterator[tuple[int, Entry]]:
+    def _walk(
+        self, lines: Iterable[tuple[int, str]], seen: set[int], own_end: re.Pattern[str], other_end: re.Pattern[str]
+    ) -> Iterator[tuple[int, Entry]]:
+        """Read up to the report's own end, inclusive, or up to the facing end of another report."""
         unknown = 0
         for index, text in lines:
             entry = self.entry(text, index + 1)
-            if entry is None:
-                unknown += 1
-                if unknown > self.gap or self._opening.search(text):
-                    return
-                continue
-            if entry[0] in seen and entry[0] < len(self.keys):
+            unknown = 0 if entry else unknown + 1
+            repeats = entry and entry[0] in seen and entry[0] < len(self.keys)
+            if repeats or unknown > self.gap or other_end.match(text):
                 return
-            seen.add(entry[0])
-            unknown = 0
-            yield entry
+            if entry:
+                seen.add(entry[0])
+                yield entry
+            if own_end.match(text):
+                return
 
     def _joined(self, text: str, line: int) -> list[tuple[int, Entry]]:
         """Read a report whose line breaks were lost."""
-        starts = list(self._inline.finditer(text))
+        starts = list(self._inline.finditer(text)) if len(text) > _SHORTEST_JOINED_LINE else []
         if len({found.lastindex for found in starts}) < _KEYS_OF_A_JOINED_LINE:
             return []
         values = [text[one.end() : other.start()] for one, other in pairwise(starts)] + [text[starts[-1].end() :]]
-        return [_numbered(found, value, line) for found, value in zip(starts, values, strict=True)]
+        # A bullet before the next key is no part of the value.
+        return [_numbered(found, value.removesuffix(" - "), line) for found, value in zip(starts, values, strict=True)]
 
     @cached_property
     def _readers(self) -> list[Reader]:
@@ -103,7 +123,7 @@ class Layout:
 
     @cached_property
     def _line(self) -> re.Pattern[str]:
-        return re.compile(rf"(?:[-*+•] )?[*`]{{0,3}}(?:{self._choices})", re.IGNORECASE)
+        return re.compile(f"{_MARKUP}(?:{self._choices})", re.IGNORECASE)
 
     @cached_property
     def _inline(self) -> re.Pattern[str]:
@@ -115,7 +135,11 @@ class Layout:
 
     @cached_property
     def _opening(self) -> re.Pattern[str]:
-        return re.compile(rf"^#{{1,4}} |{self.opening}")
+        return re.compile(rf"#{{1,4}} |{_MARKUP}(?:{self.opening})")
+
+    @cached_property
+    def _closing(self) -> re.Pattern[str]:
+        return re.compile(f"{_MARKUP}(?:{self.closing})")
 
 
 def _numbered(found: re.Match[str], value: str, line: int) -> tuple[int, Entry]:
@@ -125,7 +149,8 @@ def _numbered(found: re.Match[str], value: str, line: int) -> tuple[int, Entry]:
 
 def piece(page: Page, name: str, facts: Sequence[Fact]) -> Report:
     """Claim the lines of facts that were found one by one, and make them a loose piece."""
+    in_order = sorted(facts, key=attrgetter("line"))
     lines = [fact.line for fact in facts]
     for line in lines:
         page.claim(line - 1)
-    return Report(name, min(lines, default=0), max(lines, default=0), tuple(facts), whole=False)
+    return Report(name, min(lines, default=0), max(lines, default=0), tuple(in_order), whole=False)

@@ -8,7 +8,7 @@ from envtriage_parsers.libraries import library_in
 from envtriage_parsers.model import Fact, Report, Role, State
 from envtriage_parsers.page import Page
 
-_LDD = re.compile(r"^(lib[\w.+-]{1,80})( \(libc6[^()\n]{0,40}\))? => (not found|/\S+)", re.MULTILINE)
+_LDD = re.compile(r"^(lib[\w.+-]{1,80})( \(libc6[^()\n]{0,40}\))? => (not found|/\S+(?= \(0x|$))", re.MULTILINE)
 _DEBUG = re.compile(
     r"^(?:(?P<pid>\d{1,8}): ?)?(?:calling init: (?P<loaded>/\S+)|trying file=(?P<tried>/\S+)"
     r"|search (?:path=\S+ ?\((?P<via>\w+)|cache=)|file=(?P<mapped>\S+) \[\d+\]; generating link map)",
@@ -22,7 +22,7 @@ def find(page: Page) -> Iterator[Report]:
 
 
 def _ldd(page: Page) -> Iterator[Fact]:
-    for index, found in page.hits(_LDD):
+    for index, found in page.hits(_LDD, " => "):
         if not (library := library_in(found[1])):
             continue
         if found[3] == "not found":
@@ -34,7 +34,7 @@ def _ldd(page: Page) -> Iterator[Fact]:
 def _debug(page: Page) -> Iterator[Fact]:
     via, tried = None, ""
     found_through: dict[str, str | None] = {}
-    for index, found in page.hits(_DEBUG):
+    for index, found in page.hits(_DEBUG, "calling init: ", "generating link map"):
         if found["tried"]:
             tried = found["tried"]
             found_through[tried] = via

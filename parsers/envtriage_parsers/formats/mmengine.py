@@ -14,6 +14,8 @@ _PAIR = re.compile(r"'([^'\n]{1,40})'[,:] (?:'([^'\n]*)'|(True|False|None))")
 _LAYOUT = Layout(
     "mmengine-collect-env",
     anchor=r"^(?:sys\.platform: |PyTorch compiling details|MMCV CUDA Compiler)",
+    cues=("sys.platform: ", "compiling details", "MMCV CUDA"),
+    opening=r"sys\.platform: ",
     gap=20,
     keys={
         r"sys\.platform": values.system,
@@ -23,6 +25,7 @@ _LAYOUT = Layout(
         "NVCC": values.nvcc("CUDA_HOME"),
         "GCC": values.gcc,
         "PyTorch": values.package("torch"),
+        "PyTorch compiling details": values.ignore,
         "TorchVision": values.package(),
         "MMEngine": values.package(),
         "MMCV": values.package(),
@@ -30,14 +33,14 @@ _LAYOUT = Layout(
         "MMDetection CUDA Compiler": values.built_with_cuda("mmdet", "not available"),
     },
     rows={
-        r"GPU [\d,]{1,200}: ": values.gpu,
+        f"GPU {values.GPU_INDEXES}: ": values.gpu,
         **{f"{key}:? ": reader for key, reader in torch_build.LAYOUT.keys.items()},
     },
 )
 
 
 def find(page: Page) -> Iterator[Report]:
-    for index, _ in page.hits(_DICTIONARY):
+    for index, _ in page.hits(_DICTIONARY, "'sys.platform'"):
         page.claim(index)
         printed = "\\n".join(f"{key}: {text or flag}" for key, text, flag in _PAIR.findall(page.lines[index]))
         entries = [entry for line in printed.split("\\n") if (entry := _LAYOUT.entry(line.strip(), index + 1))]

@@ -1,13 +1,22 @@
 """`numba -s`. Its package list is read as any other."""
 
+from collections.abc import Iterable
+
 from envtriage_parsers.formats import values
-from envtriage_parsers.formats.layout import Layout
-from envtriage_parsers.model import Role
+from envtriage_parsers.formats.layout import Entry, Layout
+from envtriage_parsers.model import Fact, Role
+
+
+def _device(entry: Entry) -> Iterable[Fact]:
+    return values.gpu(entry._replace(value=entry.value.partition(" [")[0].rstrip("'")))
+
 
 find = Layout(
     "numba-sysinfo",
     anchor=r"^(?:Numba Version|CUDA Device Initialized) ?:",
+    cues=("Numba Version", "CUDA Device Initialized"),
     opening="__Time Stamp__",
+    closing="__Installed Packages__",
     gap=40,
     keys={
         "Platform Name": values.system,
@@ -21,7 +30,7 @@ find = Layout(
         "CUDA Runtime Version": values.version("cuda", Role.LOADED, owner="numba"),
     },
     rows={
-        r"id \d+ b'": lambda entry: values.gpu(entry._replace(value=entry.value.split("'")[0])),
+        r"id \d+ (?:b')?(?=.{1,100} \[(?:NOT )?SUPPORTED)": _device,
         "Compute Capability: ": values.gpu_capability,
     },
 ).find

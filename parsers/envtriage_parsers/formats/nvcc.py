@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from envtriage_parsers.formats import values
 from envtriage_parsers.formats.layout import Entry, piece
 from envtriage_parsers.model import Report
 from envtriage_parsers.page import Page
 
-_RELEASE = re.compile(r"Cuda compilation tools, release (\d{1,2}\.\d(?:, V[\d.]{1,12})?)")
+_RELEASE = re.compile(r"Cuda compilation tools, release (\d{1,2}\.\d{1,2}(?:, V[\d.]{1,12})?)")
+
+_CALLED_BY_PATH = re.compile(r"(/\S{1,200})/bin/nvcc (?:-V|--version)")
+# The command, the banner, the copyright and the build date.
+_LINES_ABOVE = 4
 
 
 def find(page: Page) -> Iterator[Report]:
     for index, found in page.hits(_RELEASE):
-        yield piece(page, "nvcc-version", list(values.nvcc("PATH")(Entry("", found[1], index + 1))))
+        facts = list(values.nvcc("PATH")(Entry("", found[1], index + 1)))
+        command = next((line for line in page.above(index, _LINES_ABOVE) if "nvcc -" in line), "")
+        if called := _CALLED_BY_PATH.search(command):
+            facts = [replace(fact, via=None, path=called[1]) for fact in facts]
+        yield piece(page, "nvcc-version", facts)

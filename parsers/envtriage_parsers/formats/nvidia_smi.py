@@ -11,18 +11,15 @@ from envtriage_parsers.model import Fact, Report, Role
 from envtriage_parsers.page import Page
 
 _NAME = "nvidia-smi"
-_HEADER = re.compile(r"(?:NVIDIA-SMI [\d.]+ )?(?:Driver|KMD) Version: ([\d.]+) (?:CUDA (?:UMD )?Version: (\S+)|\|)")
+_HEADER = re.compile(r"(?:Driver|KMD) Version: ([\d.]{1,12}) (?:CUDA (?:UMD )?Version: (\S+)|\|)")
 _GPU_ROW = re.compile(r"\| ?\d{1,2} ([A-Za-z][^|]{1,60}?) (On|Off|WDDM|TCC|MCDM) ?\|")
+_GPU_BRAND = re.compile(r"NVIDIA|GeForce|Tesla|Quadro|TITAN|GRID|[A-Z]{1,3} ?A?\d")
 _LISTED = re.compile(r"GPU \d+: ([^\n()]{1,80}) \(UUID: ")
 _KERNEL_MODULE = re.compile(r"NVRM version: NVIDIA UNIX [^\n]{0,60}?(\d{3}\.[\d.]+)")
-_CSV_COLUMN = r"(?:name|gpu_name|index|driver_version|compute_cap|[a-z_]+\.[a-z_.]+(?: \[\w+\])?)"
-_CSV_HEADER = re.compile(rf"(?:^|--query-gpu=)({_CSV_COLUMN}(?:, ?{_CSV_COLUMN})*)(?:$| --format=csv,\S*noheader\S*)", re.M)
-_CSV_READERS: dict[str, Reader] = {
-    "name": values.gpu,
-    "gpu_name": values.gpu,
-    "driver_version": values.driver,
-    "compute_cap": values.gpu_capability,
-}
+_CSV_COLUMN = r"[a-z_]{3,40}(?:\.[a-z_.]{1,40})?(?: \[[\w%]{1,8}\])?"
+_CSV_COLUMNS = rf"{_CSV_COLUMN}(?:, ?{_CSV_COLUMN}){{0,20}}"
+_CSV_HEADER = re.compile(rf"^({_CSV_COLUMNS})$|--query-gpu=({_CSV_COLUMNS}) --format=csv\S{{0,10}},noheader", re.M)
+_GPU_COLUMNS = re.compile(r"--query-gpu|driver_version|compute_cap|memory\.|\.gpu|pci\.")
 
 
 def _first_word(reader: Reader) -> Reader:
@@ -33,26 +30,34 @@ def _first_word(reader: Reader) -> Reader:
 _QUERY = Layout(
     _NAME,
     anchor=r"=NVSMI LOG=|^NVML version ?:|^Attached GPUs ?:",
-    opening="=NVSMI LOG=",
+    cues=("NVSMI LOG", "NVML version", "Attached GPUs"),
+    opening="=+NVSMI LOG=|NVIDIA-SMI version",
+    # Each GPU has a long block.
+    gap=400,
     whole=False,
     keys={
         "Driver Version": _first_word(values.driver),
         "KMD Version": _first_word(values.driver),
         "CUDA Version": _first_word(values.driver_max),
         "CUDA UMD Version": _first_word(values.driver_max),
-        "Attached GPUs": values.ignore,
+        "NVIDIA-SMI version": values.ignore,
+        "Attached GPUs|NVML version": values.ignore,
     },
     rows={"Product Name ?: ": values.gpu},
 )
 
 
 def find(page: Page) -> Iterator[Report]:
-    for index, header in page.hits(_HEADER):
+    for index, header in page.hits(_HEADER, "Driver Version: ", "KMD Version: "):
+        page.claim(index)
         yield piece(page, _NAME, list(_table(page, index, header)))
     yield from _QUERY.find(page)
-    for index, header in page.hits(_CSV_HEADER):
-        yield piece(page, _NAME, list(_csv(page, index, re.split(", ?", header[1]))))
-    listed = [fact for index, found in page.hits(_LISTED) for fact in values.gpu(Entry("", found[1], index + 1))]
+    for index, header in page.hits(_CSV_HEADER, "driver_version", "compute_cap", "name, ", "--query-gpu"):
+        columns = re.split(", ?", header[1] or header[2])
+        if _GPU_COLUMNS.search(header[0]):
+            page.claim(index)
+            yield piece(page, _NAME, list(_csv(page, index, columns)))
+    listed = [fact for at, found in page.hits(_LISTED, "UUID") for fact in values.gpu(Entry("", found[1], at + 1))]
     modules = [fact for at, found in page.hits(_KERNEL_MODULE) for fact in values.driver(Entry("", found[1], at + 1))]
     yield piece(page, _NAME, [*listed, *modules])
 
@@ -64,6 +69,7 @@ def _table(page: Page, first: int, header: re.Match[str]) -> Iterator[Fact]:
     for index, text in chain([(first, page.lines[first])], page.following(first)):
         if index > first and (not text.startswith(("|", "+")) or _HEADER.search(text)):
             return
+        page.claim(index)
         for row in _GPU_ROW.finditer(text):
             yield from values.gpu(Entry("", row[1], index + 1))
             if row[2] not in ("On", "Off"):
@@ -71,9 +77,15 @@ def _table(page: Page, first: int, header: re.Match[str]) -> Iterator[Fact]:
 
 
 def _csv(page: Page, header: int, columns: list[str]) -> Iterator[Fact]:
-    for index, text in page.following(header) if "driver_version" in columns or len(columns) > 1 else ():
+    for index, text in page.following(header):
         cells = text.split(", ")
-        if len(cells) != len(columns) or not any(map(str.isdigit, text)):
+        row = dict(zip(columns, cells, strict=False))
+        name = row.get("name") or row.get("gpu_name")
+        capability = versions.dotted(row.get("compute_cap", ""))
+        facts = list(values.driver(Entry("", row.get("driver_version", ""), index + 1)))
+        is_row = _GPU_BRAND.match(name) if name else facts or capability
+        if len(cells) != len(columns) or not is_row:
             return
-        for column, cell in zip(columns, cells, strict=True):
-            yield from _CSV_READERS.get(column, values.ignore)(Entry("", cell, index + 1))
+        if name or capability:
+            yield Fact("gpu", Role.INSTALLED, capability, index + 1, detail=name)
+        yield from facts

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 
 from envtriage_parsers import versions
 from envtriage_parsers.formats import values
@@ -19,14 +19,30 @@ GPU_PACKAGE = (
     r"|bitsandbytes|deepspeed|mmcv(?:-full)?|transformers|protobuf"
 )
 _NAME = r"[A-Za-z_][\w.-]{0,80}"
-_PIP_ROW = re.compile(rf"({_NAME})(?:==| \(?)({versions.PACKAGE_VERSION})\)?(?: \d{{1,3}})?(?: (?:/|~|[A-Za-z]:\\).*)?")
-_CONDA_ROW = re.compile(rf"({_NAME})[ =](\d[\w.+!]{{0,60}})[ =](<pip>|[\w.]*[\d_][\w.]*|mkl|main|gnu)(?: [\w./:-]+)?")
-_OTHER_ROW = re.compile(rf"{_NAME}(?: @ \S+|(?:==| )\d\S*)|-e \S+|[-─ ]+|#.*")
-_WISH = re.compile(rf"{_NAME}(?:\[[\w,-]+\])? ?(?:>=|<=?|~=|!=)\d.*|.*\brequirements\b.*|(?:pip|uv) .*install.*")
+_PLACE = r"(?: \d{1,3})?(?: (?:/|~|[A-Za-z]:\\).*)?"
+_PIP_ROW = re.compile(rf"({_NAME})(?:==| \(?)({versions.PACKAGE_VERSION})\)?{_PLACE}")
+_CONDA_START = rf"({_NAME})[ =](\d[\w.+!]{{0,60}})"
+_CONDA_ROW = re.compile(rf"{_CONDA_START}(?:[ =]([\w.<>]{{1,80}})(?: [\w./:-]+)?)?")
+# Outside a report, only a build string tells conda's row from a sentence.
+_BUILD = re.compile(r"[\d_]|^(?:<pip>|mkl|openblas|main|gnu|cuda|cpu)$")
+_OTHER_ROW = re.compile(rf"{_NAME}(?: @ \S+|(?:==| )\d\S*)|-e \S+|[-─ ]+|#(?: .*)?")
+_TYPED_ROW = re.compile(
+    r"(?:cuda|python|ubuntu|debian|centos|driver|windows|macos|gcc|nvcc|rocm|version)(?: |==)\S+$|cudnn [\d.]+$",
+    re.IGNORECASE,
+)
 _START = re.compile(
     rf"^(?:Package Version\b|(?:# )?Name Version Build|(?:{GPU_PACKAGE})(?:==?| )\d+\.\d+\.\d)", re.MULTILINE
 )
 _DIST_INFO = re.compile(r"(?:^|(?<=\d )|(?<=-info ))([A-Za-z]\w{0,80})-(\d[\w.+]{0,60}?)\.dist-info/?(?= |$)", re.M)
+
+_FROZEN = re.compile(r"\bfreeze\b|\bpip3? list\b")
+_WISH = re.compile(
+    rf"{_NAME}(?:\[[\w,-]+\](?:==|$)|(?:\[[\w,-]+\])? ?(?:>=?|<=?|~=|!=) ?\d|==\S+ ?[;#\\])|--[a-z]|-[rfi] |# via\b"
+)
+_ASKS_FOR = re.compile(r"\b(?:requirements?|constraints|dependencies)\b|\b(?:pip3?|uv) .{0,40}install", re.IGNORECASE)
+_LEAST_SORTED_SHARE = 0.8
+
+Row = tuple[int, str]
 
 
 def pip_row(text: str, line: int) -> Iterator[Fact]:
@@ -46,33 +62,53 @@ def find(page: Page) -> Iterator[Report]:
         before = list(takewhile(_is_row, page.following(start, -1)))
         rows = [*reversed(before), (start, page.lines[start]), *takewhile(_is_row, page.following(start))]
         facts = [fact for index, text in rows for fact in _row(text, index + 1)]
-        if not facts:
-            continue
-        edges = [*islice(page.following(rows[0][0], -1), 1), *islice(page.following(rows[-1][0]), 1)]
-        page.claim(rows[0][0], rows[-1][0])
-        if any("==" in text for _, text in rows) and any(_WISH.fullmatch(text) for _, text in edges):
-            # A requirements file shows wishes, not facts.
+        if any("==" in text for _, text in rows) and not _is_frozen(page, rows):
             facts = [replace(fact, role=Role.STATED) for fact in facts if fact.role is Role.INSTALLED]
+        for index, text in rows:
+            # "CUDA 12.1" beside a package, and a sentence that starts with one, are left for typed text.
+            if _is_row((index, text)) and not _TYPED_ROW.match(text):
+                page.claim(index)
         yield piece(page, "conda-list" if any(fact.via == "conda" for fact in facts) else "pip-list", facts)
     folders = [
         Fact(versions.package_name(found[1]), Role.INSTALLED, found[2], index + 1, via="dist-info")
-        for index, found in page.hits(_DIST_INFO)
+        for index, found in page.hits(_DIST_INFO, ".dist-info")
     ]
     yield piece(page, "dist-info-listing", folders)
 
 
-def _is_row(row: tuple[int, str]) -> bool:
-    return any(pattern.fullmatch(row[1][:600]) for pattern in (_PIP_ROW, _CONDA_ROW, _OTHER_ROW))
+def _is_frozen(page: Page, rows: list[Row]) -> bool:
+    """A requirements file looks like `pip freeze`, but shows wishes. Freeze is sorted, and has only plain pins."""
+    above = page.above(rows[0][0], 1)
+    if any(map(_FROZEN.search, above)):
+        return True
+    texts = [text[:400] for _, text in (*rows, *islice(page.following(rows[-1][0]), 1))]
+    if any(map(_WISH.match, [*above, *texts])) or any(map(_ASKS_FOR.search, [*above, texts[0]])):
+        return False
+    names = [versions.package_name(text.partition("==")[0]) for _, text in rows if "==" in text]
+    in_order = sum(one < other for one, other in pairwise(names))
+    return in_order >= max(_LEAST_SORTED_SHARE * (len(names) - 1), 1)
+
+
+def _is_row(row: Row) -> bool:
+    text = row[1][:600]
+    return bool(_PIP_ROW.fullmatch(text) or _OTHER_ROW.fullmatch(text) or _is_conda_row(text))
+
+
+def _is_conda_row(text: str) -> bool:
+    row = _CONDA_ROW.fullmatch(text)
+    return bool(row and _BUILD.search(row[3] or ""))
 
 
 def _row(text: str, line: int) -> list[Fact]:
-    # "CUDA 12.1" or "Ubuntu 22.04" beside a package is typed text.
-    if re.match(r"(?i)(?:cuda|python|ubuntu|driver|windows) \S+$|cudnn [\d.]+$", text):
+    if _TYPED_ROW.match(text):
         return []
-    facts = list(pip_row(text, line)) or list(conda_row(text, line))
-    build = facts[0].detail if facts and facts[0].component == "torch" else None
-    if build and (cuda := re.search(r"cuda(\d{1,2}\.\d)", build)):
-        facts.append(Fact("cuda", Role.BUILT_WITH, cuda[1], line, owner="torch"))
+    if not _is_conda_row(text) or _PIP_ROW.fullmatch(text):
+        return list(pip_row(text, line))
+    facts = list(conda_row(text, line))
+    build = facts[0].detail if facts[0].component == "torch" else None
+    if build and (cuda := re.search(r"cuda(\d{1,2}\.\d|\d{3}(?!\d))", build)):
+        found = cuda[1] if "." in cuda[1] else versions.cuda_tag(cuda[1])
+        facts.append(Fact("cuda", Role.BUILT_WITH, found, line, owner="torch"))
     elif build and "cpu" in build:
         facts.append(Fact("cuda", Role.BUILT_WITH, None, line, State.ABSENT, owner="torch"))
     return facts

@@ -4,28 +4,26 @@ from collections.abc import Iterator
 
 from envtriage_parsers import versions
 from envtriage_parsers.formats import values
-from envtriage_parsers.formats.layout import Entry, Layout
-from envtriage_parsers.model import Fact, Report, Role
+from envtriage_parsers.formats.layout import Layout
+from envtriage_parsers.model import Report, Role
 from envtriage_parsers.page import Page
 
 _PADDLE = "paddlepaddle"
 
 
-def _xpu(entry: Entry) -> Iterator[Fact]:
-    if entry.value[:1].isdigit() and entry.value != "0":
-        yield Fact("xpu", Role.BUILT_WITH, None, entry.line, owner=_PADDLE)
-
-
 _VERSION_SHOW = Layout(
     "paddle-version-show",
     anchor=r"^(?:full_version: \d|cinn: |xpu_xccl: |commit: [0-9a-f]{40}\s+cuda: )",
+    cues=("full_version: ", "cinn: ", "xpu_xccl: ", "commit: "),
+    opening="full_version: ",
+    closing="cuda_archs: ",
     gap=6,
     keys={
         "full_version": values.package(_PADDLE),
         "cuda": values.built_with_cuda(_PADDLE),
         "cudnn": values.version("cudnn", Role.BUILT_WITH, owner=_PADDLE),
         "hip": values.version("rocm", Role.BUILT_WITH, owner=_PADDLE),
-        "xpu(?:_xre)?": _xpu,
+        "xpu(?:_xre)?": values.built_for("xpu", _PADDLE),
         "cuda_archs": values.gpu_archs(_PADDLE),
         **dict.fromkeys(("commit", "major", "minor", "patch", "rc", "nccl", "xpu_xccl", "cinn"), values.ignore),
     },
@@ -33,6 +31,8 @@ _VERSION_SHOW = Layout(
 _SUMMARY = Layout(
     "paddle-summary-env",
     anchor="Paddle With CUDA",
+    opening="Paddle version: ",
+    closing=r"\*{20}",
     gap=4,
     keys={
         "Paddle version": values.package(_PADDLE),

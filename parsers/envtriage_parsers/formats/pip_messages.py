@@ -15,9 +15,10 @@ from envtriage_parsers.page import Page
 _SHOW = re.compile(rf"Name: ([\w.-]{{1,80}})\s+Version: ({versions.PACKAGE_VERSION})")
 _CONFLICT = re.compile(
     r"(?<![\w.-])(?P<owner>[\w.-]{1,80})(?: (?P<version>\d[\w.+]{0,60}) (?:requires|has requirement) |` requires `)"
-    r"(?P<wanted>[\w.\[\]-]{1,80}[<>=!~][^\s;`]{1,80}?)(?: ?;[^\n]{0,200}?)?`?,\sbut\s"
-    rf"(?:you\shave\s[\w.-]{{1,80}}\s|`)(?P<found>{versions.PACKAGE_VERSION})"
+    r"(?P<wanted>[\w.,\[\]-]{1,200}[<>=!~][^\s;`]{1,80}?)(?: ?;[^\n]{0,200}?)?`?,\sbut\s"
+    rf"(?:you(?:'ll)?\shave\s[\w.-]{{1,80}}\s|`)(?P<found>{versions.PACKAGE_VERSION})"
 )
+_BUT = re.compile(r"but\s(?:you|`)")
 
 
 def requirement(owner: str, text: str, line: int) -> Iterator[Fact]:
@@ -37,7 +38,7 @@ def find(page: Page) -> Iterator[Report]:
         installed = Fact(name, Role.INSTALLED, shown[2], last + 1, path=location)
         page.claim(index)
         yield piece(page, "pip-show", [installed, *values.build_in_tag(name, shown[2], last + 1)])
-    conflicts = page.hits(_CONFLICT) if "but you" in page.text or "but `" in page.text else ()
+    conflicts = page.hits(_CONFLICT, " requires ", " has requirement ") if _BUT.search(page.text) else ()
     yield piece(page, "pip-conflicts", [fact for index, found in conflicts for fact in _conflict(found, index + 1)])
 
 

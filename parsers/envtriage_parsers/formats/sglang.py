@@ -9,16 +9,21 @@ from envtriage_parsers.model import Fact, Role
 
 def _rocm(entry: Entry) -> Iterator[Fact]:
     yield Fact("rocm", Role.BUILT_WITH, None, entry.line, owner="torch")
+    yield from values.gpu_access("torch")(entry)
 
 
 find = Layout(
     "sglang-check-env",
     anchor=r"^(?:sglang: (?:\d|Module)\S*(?: Not Found)?\n+(?:sgl|flashinfer|triton)|ulimit soft:)"
     r"|Compute Capability: \d+\.\d\s+(?:CUDA|ROCM)_HOME",
+    cues=("sglang: ", "ulimit soft", "Compute Capability: "),
+    opening="Python: ",
+    closing="ulimit soft",
     keys={
         "Python": values.python,
         "CUDA available": values.gpu_access("torch"),
         "ROCM available": _rocm,
+        "XPU available": values.built_for("xpu", "torch"),
         "CUDA_HOME": values.variable(),
         "NVCC": values.nvcc("CUDA_HOME"),
         "CUDA Driver Versions?": values.driver,
@@ -26,9 +31,9 @@ find = Layout(
         "ulimit soft": values.ignore,
     },
     rows={
-        r"GPU [\d,]{1,200} Compute Capability: ": values.gpu_capability,
-        r"GPU [\d,]{1,200}: ": values.gpu,
+        f"GPU {values.GPU_INDEXES} Compute Capability: ": values.gpu_capability,
+        f"GPU {values.GPU_INDEXES}: (?!.{{0,100}}UUID)": values.gpu,
         r"(?-i:[a-z][\w-]{1,40}): (?=\d+\.\d|Module Not Found)": values.package(role=Role.INSTALLED),
-        r"(?:GPU|NIC)\d+:? |(?:X|SYS|NODE|PHB|PXB|PIX|NV#) = ": values.ignore,
+        r"(?:GPU|NIC)\d+:? |(?:X|SYS|NODE|PHB|PXB|PIX|NV#) = |=+ (?:Weight|Hops|Link|ROCm|Numa|End)": values.ignore,
     },
 ).find

@@ -1,7 +1,7 @@
 """TensorFlow's issue form and its older bullet template. A person typed every value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from envtriage_parsers import versions
@@ -15,11 +15,13 @@ _CUDA_OR_CUDNN = re.compile(
     r"|(?<![\d.])(?<!\d[-_])(?<!\.r)(?P<number>\d{1,5}(?:\.\d{1,4}){0,3})",
     re.IGNORECASE,
 )
+_NAMES_A_GPU = re.compile(r"[a-z] ?\d{2,4}|\b[a-z]\d\b|\d{4}|nvidia|geforce|titan|tesla|radeon|apple", re.IGNORECASE)
+_NO_GPU = re.compile(r"(?:no|not|none|n/a|cpu)\b", re.IGNORECASE)
 
 
 def _tensorflow(entry: Entry) -> Iterator[Fact]:
     # The version command prints a git tag before the release.
-    text = re.sub(r"v\d\S*-g[0-9a-f]{6,} (?=\d)", "", entry.value)
+    text = re.sub(r"v\d\S{0,40}-g[0-9a-f]{6,40} (?=\d)", "", entry.value)
     for found in dict.fromkeys(re.findall(r"(?<![\d.])[012]\.\d{1,2}(?:\.\d)?(?:-dev\d+)?(?!\d)", text)):
         yield Fact("tensorflow", Role.STATED, found, entry.line)
 
@@ -49,19 +51,27 @@ def _stated(reader: Reader) -> Reader:
     return lambda entry: (replace(fact, role=Role.STATED) for fact in reader(entry))
 
 
+def _gpu(entry: Entry) -> Iterable[Fact]:
+    return values.gpu(entry) if _NAMES_A_GPU.search(entry.value) and not _NO_GPU.match(entry.value) else ()
+
+
 _HINT = r"(?:\*\*)?(?: \([^()]{0,80}\))?"
 _BULLETS = Layout(
     "tensorflow-issue-form",
     # Typed values are completed by the output pasted beside them.
     whole=False,
     anchor=r"(?i)TensorFlow installed from|TensorFlow version \(use|CUDA/cuDNN version\W{0,3}:",
+    cues=("nstalled from", "ersion (use", "CUDA/cu", "CUDA/CU", "cuda/cu"),
+    opening="System information",
+    closing="GPU model and memory",
     keys={
         f"OS Platform and Distribution{_HINT}": _stated(values.system),
         f"TensorFlow version{_HINT}": _tensorflow,
+        f"TensorFlow installed from{_HINT}": values.ignore,
         "Python version": _stated(values.python),
         f"GCC/Compiler version{_HINT}": _stated(values.gcc),
         "CUDA/cuDNN version": _cuda_and_cudnn,
-        "GPU model and memory": _stated(values.gpu),
+        "GPU model and memory": _stated(_gpu),
     },
 )
 _FORM_HEADING = re.compile(
@@ -74,7 +84,9 @@ _NEXT_FIELD = re.compile(r"#|(?:Custom code|Mobile device|Bazel version|Current 
 
 def find(page: Page) -> Iterator[Report]:
     entries: dict[int, Entry] = {}
-    for index, heading in page.hits(_FORM_HEADING):
+    for index, heading in page.hits(
+        _FORM_HEADING, "low version", "low Version", "istribution", "/cuDNN", "GPU model and"
+    ):
         below, value = next(page.following(index), (index, ""))
         if _NEXT_FIELD.match(value) or _FORM_HEADING.match(value):
             below, value = index, ""

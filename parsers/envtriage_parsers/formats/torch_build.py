@@ -6,10 +6,15 @@ from collections.abc import Iterator
 from envtriage_parsers import versions
 from envtriage_parsers.formats import values
 from envtriage_parsers.formats.layout import Entry, Layout
-from envtriage_parsers.model import Fact, Role
+from envtriage_parsers.model import Fact, Role, State
+
+_SETTING = re.compile(r" (CUDA_VERSION|CUDNN_VERSION|USE_CUDA|USE_ROCM|USE_XPU)=([\w.]{1,20}),")
 
 
 def _architectures(entry: Entry) -> Iterator[Fact]:
+    # A list that ends in a comma was cut, and would seem to lack the newer GPUs.
+    if entry.value.endswith(","):
+        return
     yield from values.gpu_archs("torch")(entry._replace(value=" ".join(re.findall(r"code=(\w+)", entry.value))))
 
 
@@ -17,10 +22,25 @@ def _cudnn(text: str) -> str | None:
     return versions.cudnn_version(text.split(" ", 1)[0])
 
 
+def _settings(entry: Entry) -> Iterator[Fact]:
+    """Without a usable GPU, this is the only line that names CUDA."""
+    settings = dict(_SETTING.findall(entry.value))
+    if settings.get("USE_CUDA") in ("0", "OFF"):
+        yield Fact("cuda", Role.BUILT_WITH, None, entry.line, State.ABSENT, owner="torch")
+    for component in ("cuda", "cudnn"):
+        if found := versions.dotted(settings.get(f"{component.upper()}_VERSION", "")):
+            yield Fact(component, Role.BUILT_WITH, found, entry.line, owner="torch")
+    for accelerator in ("rocm", "xpu"):
+        if settings.get(f"USE_{accelerator.upper()}") in ("1", "ON"):
+            yield Fact(accelerator, Role.BUILT_WITH, None, entry.line, owner="torch")
+
+
 LAYOUT = Layout(
     "torch-build-summary",
     anchor=r"PyTorch built with:|NVCC architecture flags:",
-    opening="PyTorch built with:",
+    cues=("built with:", "NVCC architecture"),
+    opening="(?:PyTorch compiling details: )?PyTorch built with:",
+    closing="Build settings",
     separator=":? ",
     gap=12,
     whole=False,
@@ -29,8 +49,9 @@ LAYOUT = Layout(
         "Built with CUDA Runtime": values.built_with_cuda("torch"),
         "HIP Runtime": values.version("rocm", Role.BUILT_WITH, owner="torch"),
         "NVCC architecture flags": _architectures,
-        "CuDNN": values.version("cudnn", Role.LOADED, _cudnn, owner="torch"),
+        "(?-i:CuDNN)": values.version("cudnn", Role.LOADED, _cudnn, owner="torch"),
         "Built with CuDNN": values.version("cudnn", Role.BUILT_WITH, _cudnn, owner="torch"),
+        "Build settings": _settings,
     },
 )
 find = LAYOUT.find

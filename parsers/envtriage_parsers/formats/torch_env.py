@@ -13,13 +13,16 @@ from envtriage_parsers.model import Fact, Report, Role, State
 from envtriage_parsers.page import Page
 
 _TOOLKIT_FOLDER = re.compile(r"^(/\S*?/cuda-(\d{1,2}\.\d))/")
-_VLLM_ONLY = re.compile(r"^(?:vLLM (?:Version|Build Flags|Info)|PyTorch Info|Neuron SDK)", re.IGNORECASE)
+_VARIABLES = "LD_LIBRARY_PATH|LD_PRELOAD|PYTHONPATH|CUDA_HOME|(?:CUDA|HIP|NVIDIA)_VISIBLE_DEVICES|VLLM_TARGET_DEVICE"
+# CUDA_VERSION and its like describe a container's image, not what is in use.
+_OTHER_VARIABLE = r"(?-i:NVIDIA_REQUIRE_CUDA=|[A-Z][A-Z\d_]{2,60}=(?=\S*$))"
+_VLLM_ONLY = re.compile(r"vLLM (?:Version|Build Flags|Info)|PyTorch Info|Neuron SDK")
 
 
 def _torch(entry: Entry) -> Iterator[Fact]:
     if entry.value == "N/A":
         yield Fact("torch", Role.LOADED, None, entry.line, State.FAILED)
-    elif found := versions.package_version(entry.value):
+    elif found := versions.package_version(entry.value.partition(" ")[0]):
         yield Fact("torch", Role.LOADED, found, entry.line)
 
 
@@ -34,22 +37,20 @@ def _cudnn_on_disk(entry: Entry) -> Iterator[Fact]:
         yield Fact("cudnn", Role.ON_DISK, found, entry.line)
 
 
-def _xpu(entry: Entry) -> Iterator[Fact]:
-    if entry.value == "True" or versions.numbers(entry.value):
-        yield Fact("xpu", Role.BUILT_WITH, None, entry.line, owner="torch")
-
-
 _LAYOUT = Layout(
     "torch-collect-env",
-    anchor=r"Is debug build|used to build PyTorch|Is CUDA available|GPU models and config|\[(?:pip3?|conda)\] \w",
-    opening=r"Collecting environment information|^System Info$",
+    anchor=r"Is debug build|used to build PyTorch|Is CUDA available|GPU models and config|\[(?:pip3?|conda)\] \w"
+    r"|vLLM Build Flags",
+    cues=("Is debug", "used to build", "Is CUDA", "GPU models", "[pip", "[conda]", "vLLM Build"),
+    # In vLLM's sectioned layout, "PyTorch version :" has a space, and is not the first key.
+    opening=r"Collecting environment information|System Info$|PyTorch version:",
     gap=80,
     keys={
-        r"(?:Collecting environment information\.\.\. ?)?PyTorch version": _torch,
+        r"(?:Collecting environment information.{0,400}?)?PyTorch version": _torch,
         "CUDA used to build PyTorch": values.built_with_cuda("torch", "None|Could not collect"),
         "ROCM used to build PyTorch": values.version("rocm", Role.BUILT_WITH, owner="torch"),
-        "XPU used to build PyTorch": _xpu,
-        "Is XPU available": _xpu,
+        "XPU used to build PyTorch": values.built_for("xpu", "torch"),
+        "Is XPU available": values.built_for("xpu", "torch"),
         "OS": values.system,
         "Python platform": values.system,
         "GCC version": values.gcc,
@@ -71,16 +72,18 @@ _LAYOUT = Layout(
         ),
     },
     rows={
-        r"GPU \d+: ": values.gpu,
+        r"GPU \d+: (?!.{0,100}UUID)": values.gpu,
         r"(?=(?:/|[A-Z]:\\)[^:]{0,300}cudnn[\w.]{0,60}(?: /|$))": _cudnn_on_disk,
         r"\[pip3?\] ": lambda entry: pip_row(entry.value, entry.line),
-        r"\[conda\] ": lambda entry: conda_row(entry.value, entry.line),
-        r"(?:LD_LIBRARY_PATH|(?:CUDA|NVIDIA)_VISIBLE_DEVICES|CUDA_HOME|VLLM_TARGET_DEVICE)=(?=\S*$)": values.variable(),
+        # Early releases of vLLM run the last row into their own first key.
+        r"\[conda\] ": lambda entry: conda_row(entry.value.partition("ROCM Version")[0], entry.line),
+        rf"(?:{_VARIABLES})=(?=\S*$)": values.variable(),
+        _OTHER_VARIABLE: values.ignore,
     },
 )
 
 
 def find(page: Page) -> Iterator[Report]:
     for report in _LAYOUT.find(page):
-        from_vllm = any(map(_VLLM_ONLY.match, page.lines[report.line - 1 : report.last_line]))
+        from_vllm = _VLLM_ONLY.search(page.text, page.offset_of(report.line - 1), page.offset_of(report.last_line))
         yield replace(report, format="vllm-collect-env") if from_vllm else report

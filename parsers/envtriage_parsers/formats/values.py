@@ -7,15 +7,21 @@ from envtriage_parsers import versions
 from envtriage_parsers.formats.layout import Entry, Reader
 from envtriage_parsers.model import Fact, Role, State
 
+GPU_INDEXES = r"\d{1,3}(?:,\d{1,3}){0,31}"
+
 _PLACEHOLDER = re.compile(
-    r"(?:n/?a|none|nr|no|-+|\?+|<.*>|_No response_|could not collect|no cuda|not (?:available|found|set|installed))?",
+    r"(?:n/?a|none|nr|no|-+|\?+|<.*>|\{.*\}|\[(?:n/a|not supported)\]|_No response_|"
+    r"could not collect|no cuda|not (?:available|found|set|installed))?",
     re.IGNORECASE,
 )
 _YES = re.compile(r"(?:true|yes|available|cuda)\b", re.IGNORECASE)
 _NO = re.compile(r"(?:false|no|not available)\b", re.IGNORECASE)
 _NOT_INSTALLED = re.compile(r"(?:module )?not (?:found|installed)", re.IGNORECASE)
 _LOCAL_TAG = re.compile(r"\+(?:cu(?P<cuda>\d{2,3})(?!\d)|rocm(?P<rocm>\d+\.\d+)|(?P<xpu>xpu)|(?P<cpu>cpu))")
-_CAPABILITY = re.compile(r"(?:arch=|\bSM ?)(\d{1,2})\.?(\d)\b")
+_PACKAGE_KEY_EXTRAS = re.compile(r" version|[`: ]", re.IGNORECASE)
+_AFTER_GPU_NAME = re.compile(r" \((?:arch=|UUID)| \| |, \d")
+_GPU_INDEX = re.compile(r"^GPU \d+: ")
+_CAPABILITY = re.compile(r"(?:arch=|\bSM ?)(\d{1,2})\.?(\d)\b(?=\)| \|)")
 _TARGET = re.compile(r"(?:sm|compute)_\d{2,3}[af]?\b|(?<![\w.])(\d{1,2})\.?(\d[af]?)(\+PTX)?(?![\w.])")
 
 
@@ -47,7 +53,7 @@ def package(name: str | None = None, role: Role = Role.LOADED) -> Reader:
     """A package's version, perhaps followed by `@path`. Without a name, the key is the name."""
 
     def read(entry: Entry) -> Iterator[Fact]:
-        component = name or versions.package_name(re.sub(r"(?i) version|[`: ]", "", entry.key))
+        component = name or versions.package_name(_PACKAGE_KEY_EXTRAS.sub("", entry.key))
         text, _, path = entry.value.partition(" @")
         if found := versions.package_version(text.split(" ", 1)[0]):
             yield Fact(component, role, found, entry.line, path=path or None)
@@ -60,8 +66,8 @@ def package(name: str | None = None, role: Role = Role.LOADED) -> Reader:
 
 def build_in_tag(owner: str, package_version: str, line: int) -> Iterator[Fact]:
     """What a suffix such as `+cu128` says. No suffix says nothing."""
-    tag = _LOCAL_TAG.search(package_version)
-    if tag is None:
+    tag = "+" in package_version and _LOCAL_TAG.search(package_version)
+    if not tag:
         return
     if tag["cuda"]:
         # Two digits mean 9.x, or else a major alone or a cut value.
@@ -85,6 +91,16 @@ def built_with_cuda(owner: str, none: str = r"None|False") -> Reader:
     return read
 
 
+def built_for(accelerator: str, owner: str) -> Reader:
+    """For a key that is True, or holds a version, only in a build for ROCm or XPU."""
+
+    def read(entry: Entry) -> Iterator[Fact]:
+        if entry.value == "True" or any(versions.numbers(entry.value)):
+            yield Fact(accelerator, Role.BUILT_WITH, None, entry.line, owner=owner)
+
+    return read
+
+
 def gpu_access(owner: str) -> Reader:
     def read(entry: Entry) -> Iterator[Fact]:
         if _YES.match(entry.value):
@@ -97,7 +113,7 @@ def gpu_access(owner: str) -> Reader:
 
 def gpu(entry: Entry) -> Iterator[Fact]:
     """One fact for each index in a key such as `GPU 0,1`."""
-    name = re.split(r" \((?:arch=|UUID)| \| |, \d+ MiB", re.sub(r"^GPU \d+: ", "", entry.value), maxsplit=1)[0]
+    name = _AFTER_GPU_NAME.split(_GPU_INDEX.sub("", entry.value), maxsplit=1)[0]
     if not is_placeholder(name):
         printed = _CAPABILITY.search(entry.value)
         capability = f"{printed[1]}.{printed[2]}" if printed else None
@@ -134,16 +150,17 @@ def system(entry: Entry) -> Iterator[Fact]:
 def variable(name: str | None = None) -> Reader:
     def read(entry: Entry) -> Iterator[Fact]:
         component = f"${name or entry.key.rstrip('= ')}"
-        if entry.value in ("<unset>", "<not set>", "None"):
+        value = entry.value.removesuffix(" - invalid!")
+        if value in ("<unset>", "<not set>", "None"):
             yield Fact(component, Role.LOADED, None, entry.line, State.ABSENT)
         else:
-            yield Fact(component, Role.LOADED, None, entry.line, detail=entry.value)
+            yield Fact(component, Role.LOADED, None, entry.line, detail=value)
 
     return read
 
 
 def _nvcc_version(text: str) -> str | None:
-    full = re.search(r"\bV(\d{1,2}\.\d\.\d{1,4})", text)
+    full = re.search(r"\bV(\d{1,2}\.\d{1,2}\.\d{1,4})", text)
     return full[1] if full else versions.dotted(text)
 
 

@@ -14,6 +14,9 @@ def cuda_version(text: str) -> str | None:
 find = Layout(
     "xformers-info",
     anchor=r"^(?:pytorch\.version|build\.torch_version): ",
+    cues=("pytorch.version", "build.torch_version"),
+    opening=r"xFormers \d",
+    closing=r"source\.privacy",
     separator=":? ",
     gap=60,
     keys={
