@@ -63,6 +63,7 @@ def test_markup_in_any_part_of_an_answer_stays_text(page):
 def test_each_other_outcome_is_explained_and_keeps_the_text(page):
     for text, where, said in [
         ((SAMPLES / "torch-healthy.txt").read_text(), "#verdict", "No version confusion found"),
+        (min(SAMPLES.glob("collector/*.md")).read_text(encoding="utf-8")[:200], "#advice", "it is cut short"),
         ("It does not work.", "#verdict", "No report in this text"),
         (" \n", "#status", "Paste a report or an error first."),
         ("é" * 530_000, "#status", "over the limit of 1 MiB"),

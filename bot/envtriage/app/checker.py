@@ -56,7 +56,7 @@ def _start(links: Links) -> tuple[BaseProcess, Connection]:
 
 
 def _answer(pipe: Connection, links: Links) -> None:
-    os.nice(5)
+    os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(OSError, EOFError):
         while True:

@@ -7,10 +7,9 @@ import sqlalchemy as sa
 from dbos import DBOS
 from dbos import error as dbos_error
 
+from envtriage.app import sqlite
 from envtriage.app.settings import CannotStart
 
-IDLE_TRANSACTION_SECONDS = 10
-"""A replica that freezes in a transaction must not keep the others from its rows."""
 _PATIENCE = 15
 """Seconds to wait at start for a database that is starting too."""
 
@@ -27,18 +26,19 @@ _MIGRATIONS = (
 )
 
 
-def connect(url: str) -> sa.Engine:
-    """An engine that fails within seconds. DBOS has its own, which waits for as long as it takes."""
-    sqlite = url.startswith("sqlite")
-    options = {"timeout": 5} if sqlite else {"connect_timeout": 3, "tcp_user_timeout": 10_000}
+def connect(url: str, *, durable: bool = True) -> sa.Engine:
+    """An engine that fails within seconds. Unless it is `durable`, a power cut may undo its last commits."""
+    if url.startswith("sqlite"):
+        return sqlite.create_engine(url, seconds=5, durable=durable)
+    options = {"connect_timeout": 3, "tcp_user_timeout": 10_000}
     engine = sa.create_engine(url, connect_args=options, pool_size=10, pool_timeout=5, pool_pre_ping=True)
-    if not sqlite:
-        sa.event.listen(engine, "connect", _limit_idle_transactions)
+    sa.event.listen(engine, "connect", _limit_idle_transactions)
     return engine
 
 
-def _limit_idle_transactions(connection: Any, _record: object) -> None:
-    connection.execute(f"SET idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_SECONDS}s'")
+def _limit_idle_transactions(connection: Any, _entry: object) -> None:
+    """A replica that freezes in a transaction must not keep the others from its rows."""
+    connection.execute("SET idle_in_transaction_session_timeout = '10s'")
     connection.commit()
 
 

@@ -73,7 +73,7 @@ class Front:
 
     def __init__(self, app: Flask) -> None:
         self._app = app
-        self._lanes = {"/webhook": _Lane(4, MAX_DELIVERY_BYTES), "/api/check": _Lane(2, MAX_CHECK_BYTES)}
+        self._lanes = {"/webhook": _Lane(32, MAX_DELIVERY_BYTES), "/api/check": _Lane(2, MAX_CHECK_BYTES)}
         self._other = _Lane(4, 0)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:

@@ -3,6 +3,10 @@
 Stored jobs outlive releases. The names below stay as they are, and a new field needs a default.
 """
 
+import threading
+from collections import deque
+from concurrent.futures import Future
+
 import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from pydantic import BaseModel, ConfigDict
@@ -47,14 +51,34 @@ class Store:
         self._client = DBOSClient(
             system_database_engine=engine, serializer=SERIALIZER, application_name=APPLICATION, lazy=True
         )
+        self._waiting: deque[tuple[Job, Future[None]]] = deque()
+        self._writing = threading.Lock()
         schema = None if engine.dialect.name == "sqlite" else "dbos"
         self._jobs = sa.table("workflow_status", sa.column("status"), sa.column("queue_name"), schema=schema)
 
     def add(self, job: Job) -> None:
         """Store the job unless its delivery is known already."""
-        # In a transaction of ours, DBOS raises a database error instead of retrying past GitHub's patience.
-        with self._engine.begin() as db:
-            self._client.enqueue_in_transaction(db, job.options(), job.model_dump())
+        stored: Future[None] = Future()
+        self._waiting.append((job, stored))
+        with self._writing:
+            if not stored.done():
+                self._write([self._waiting.popleft() for _ in range(len(self._waiting))])
+        stored.result()
+
+    def _write(self, batch: list[tuple[Job, Future[None]]]) -> None:
+        """All that arrived during the last commit share the next, so a slow disk does not limit the rate."""
+        try:
+            # In a transaction of ours, DBOS raises a database error instead of retrying past GitHub's patience.
+            with self._engine.begin() as db:
+                # In one order, or two replicas that got the same repeats could deadlock.
+                for job, _ in sorted(batch, key=lambda waiting: waiting[0].delivery):
+                    self._client.enqueue_in_transaction(db, job.options(), job.model_dump())
+        except Exception as error:
+            for _, stored in batch:
+                stored.set_exception(error)
+        else:
+            for _, stored in batch:
+                stored.set_result(None)
 
     def reachable(self) -> bool:
         try:

@@ -1,6 +1,7 @@
 """Runs the jobs on DBOS, and the chores around them."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from envtriage.app.settings import Settings
 from envtriage.github import GitHubError, RateLimited
 from envtriage.github.app_api import GitHubApp
 from envtriage.triage.links import Links
+from envtriage.triage.verdict import judge
 
 log = structlog.get_logger(__name__)
 
@@ -38,12 +40,17 @@ def running(settings: Settings, seconds_to_finish: int) -> Iterator[None]:
     url = settings.database_url.get_secret_value()
     # This waits for the database, where the worker is a replacement that starts during an outage.
     database.prepare(url)
-    engine = database.connect(url)
+    # A commit that is lost here only makes a job run again.
+    engine = database.connect(url, durable=False)
+    # A thread inside a transaction must get the interpreter back quickly: the webhook may be waiting for it.
+    sys.setswitchinterval(0.001)
     lease = Lease(engine)
     # Not stopped with the other chores: the lease must last as long as any job does.
     _repeat("renewing the lease", lambda: _renew(lease), RENEW_EVERY, threading.Event())
     app = GitHubApp(settings.github_api_url, settings.app_id, settings.private_key.get_secret_value())
-    _launch(url, lease.replica, Attempts(app, engine, lease, Links(collector=settings.collector_url)))
+    # Patterns and templates are compiled on first use. Without this, each of the first jobs would do it at once.
+    _ = judge("CUDA driver version is insufficient for CUDA runtime version").comment
+    _launch(Attempts(app, engine, lease, Links(collector=settings.collector_url)))
     stopping = threading.Event()
     _repeat("taking over jobs", lambda: _take_over(lease), 2, stopping)
     _repeat("asking for failed deliveries", Redelivery(app).ask, 60, stopping)
@@ -56,7 +63,7 @@ def running(settings: Settings, seconds_to_finish: int) -> Iterator[None]:
         DBOS.destroy(workflow_completion_timeout_sec=seconds_to_finish)
 
 
-def _launch(url: str, replica: str, attempts: Attempts) -> None:
+def _launch(attempts: Attempts) -> None:
     @DBOS.step(name="attempt")
     def attempt(stored: dict[str, Any]) -> dict[str, Any] | None:
         retry = attempts.make(Job.model_validate(stored))
@@ -73,13 +80,11 @@ def _launch(url: str, replica: str, attempts: Attempts) -> None:
     DBOS(
         config={
             "name": APPLICATION,
-            "system_database_url": url,
+            "system_database_engine": attempts.engine,
             "application_version": VERSION,
-            "executor_id": replica,
+            "executor_id": attempts.lease.replica,
             "serializer": SERIALIZER,
             "run_migrations": False,
-            "sys_db_pool_size": 10,
-            "sys_db_idle_transaction_timeout_sec": database.IDLE_TRANSACTION_SECONDS,
             "log_level": "WARNING",
         }
     )

@@ -41,6 +41,8 @@ class _JobWorker(Worker):  # type: ignore[misc]
             listener.close()
 
     def run(self) -> None:
+        # When the processor is short, a job can wait and a delivery cannot.
+        os.nice(5)
         with runner.running(self.app.settings, seconds_to_finish=_STOP_SECONDS - 2):
             while self.alive:
                 self.notify()

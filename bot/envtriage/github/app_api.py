@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 from urllib.parse import quote
 
+import jwt
 from github import Auth
+from jwt.algorithms import RSAAlgorithm
 
 from envtriage.github.client import Client
 
@@ -42,7 +45,7 @@ class Registration:
 
 def check_private_key(key: str) -> None:
     try:
-        Auth.AppAuth(1, key).create_jwt()
+        _auth("1", key).create_jwt()
     except Exception:
         # PyJWT and cryptography raise several kinds, some of which quote the text.
         raise ValueError("the file holds no RSA private key in PEM form, or the key has a passphrase") from None
@@ -53,7 +56,7 @@ class GitHubApp:
 
     def __init__(self, api_url: str, app_id: str, private_key: str) -> None:
         self._api_url = api_url
-        self._auth = Auth.AppAuth(app_id, private_key)
+        self._auth = _auth(app_id, private_key)
         self._login: str | None = None
         self._tokens: dict[int, tuple[str, float]] = {}
         self._renewing: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
@@ -97,6 +100,12 @@ def finish_registration(api_url: str, code: str) -> Registration:
     with closing(Client(api_url, None)) as client:
         data = client.request("POST", f"/app-manifests/{quote(code, safe='')}/conversions")
     return Registration(data["id"], data["html_url"], data["pem"], data["webhook_secret"])
+
+
+def _auth(app_id: str, private_key: str) -> Auth.AppAuth:
+    # PyGithub would load the key for every request, which holds up all threads for a tenth of a second.
+    key: Any = RSAAlgorithm(RSAAlgorithm.SHA256).prepare_key(private_key)
+    return Auth.AppAuth(app_id, sign_func=lambda claims: jwt.encode(claims, key, "RS256"))
 
 
 def _seconds(text: str) -> float:

@@ -53,6 +53,8 @@ function verdict({ findings, reports }) {
     const heading = suspected === 1 ? "Suspected cause" : `${suspected} suspected causes`;
     return [heading, "Try this first. If it still fails, file the issue with a new report."];
   }
+  const unread = reports.find((report) => report.problem);
+  if (unread) return ["The report could not be read in full", `It starts at line ${unread.line}, and ${unread.problem}.`];
   if (!reports.length) {
     return ["No report in this text", "The text alone points to no cause. Run the command in step 1 and add what it prints."];
   }
