@@ -25,8 +25,8 @@ _PART = re.compile(r"\{(\w+):(\w+)\}| \.\.\. ")
 _CHOICE = re.compile(r"<([^<>]*\|[^<>]*)>")
 _MOST_OF_A_KIND = 20
 _WARNING = re.compile(
-    r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|(?<![A-Z_])WARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d| [WI] \S+:\d+\]"
-    r"|^[WI] \S+:\d+\]|\bINFO\b|\bDEBUG\b|Failed to import from|failed call to cuInit|Could not load dynamic"
+    r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|(?<![A-Z_])WARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d"
+    r"|(?:^| )[WI] \S{1,200}:\d+\]|\bINFO\b|\bDEBUG\b|Failed to import from|failed call to cuInit|Could not load dynamic"
 )
 _RAISED = re.compile(r"Error:\s(?:The\s)?$")
 _EXCEPTION = re.compile(

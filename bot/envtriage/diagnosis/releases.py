@@ -36,11 +36,13 @@ def pins(package: str, release: str) -> dict[str, str]:
 
 
 def release_for(package: str, torch: str) -> str | None:
-    """The newest release of a companion that is known to take this torch."""
-    for release in reversed(tables.load("pins").get(package, {}).get("releases", {})):
-        if (pin := pins(package, release).get("torch")) and satisfies(torch, pin):
-            return str(release)
-    return None
+    """The newest release of a companion that pins this torch, or else the first that takes it: mirrors lag."""
+    known: dict[str, list[str]] = tables.load("pins").get(package, {}).get("releases", {})
+    fitting = {
+        release: pin for release in known if (pin := pins(package, release).get("torch")) and satisfies(torch, pin)
+    }
+    exact = [release for release, pin in fitting.items() if pin.startswith("==")]
+    return exact[-1] if exact else next(iter(fitting), None)
 
 
 def torch_builds() -> Iterator[tuple[str, str]]:
