@@ -135,3 +135,22 @@ def test_a_rocm_build_says_so(bare):
     result = bare.collect()
     assert result.one("rocm", "built-with").version == "6.4.43484-1"
     assert result.one("cuda", "built-with", owner="torch").state is State.ABSENT
+
+
+def test_tensorflow_gives_its_build_and_what_it_would_load_even_if_its_import_fails(machine, workshop):
+    info = "build_info = OrderedDict([('cuda_compute_capabilities', ['sm_89', 'compute_90']), ('cuda_version', '13.0.1'), ('cudnn_version', '9'), ('is_cuda_build', True)])"
+    files = {
+        "__init__.py": "raise ImportError('no protobuf')",
+        "python/platform/build_info.py": info,
+        "include/third_party/gpus/cudnn/include/cudnn_version.h": "#define CUDNN_MAJOR 9\n#define CUDNN_MINOR 20\n#define CUDNN_PATCHLEVEL 1",
+        "libtensorflow_framework.so.2": workshop.library(
+            "libtensorflow_framework.so.2", "", "-Wl,--enable-new-dtags,-rpath,$ORIGIN/../nvidia/cudnn/lib"
+        ),
+    }
+    machine.install("tensorflow", "2.22.0", files, folder="tensorflow")
+    result = machine.collect()
+    built = [result.one(name, "built-with", owner="tensorflow").version for name in ("cuda", "cudnn", "gpu-archs")]
+    assert built == ["13.0.1", "9.20.1", "sm_89 compute_90"]
+    assert result.one("cudnn", "would-load", owner="tensorflow").via == "RUNPATH"
+    machine.put_on_path(workshop.cudnn(13))
+    assert machine.collect().one("cudnn", "would-load", owner="tensorflow").version == "9.13.0"

@@ -56,11 +56,7 @@ def test_the_cause_is_named_and_its_fix_works(name, machine):
     _, suspected = check(machine.collect())
     assert suspected
     assert suspected[0]["cause"] in SCENARIOS[name].causes
-    commands = suspected[0]["fix"]["commands"]
-    if not commands:
-        assert "rename" in suspected[0]["fix"]["text"].lower()
-        commands = ["mv torch.py mine.py"]
-    report = machine.follow(commands)
+    report = machine.follow(suspected[0]["fix"]["commands"])
     assert check(report)[1] == []
     reading = scan(report)
     assert reading.symptoms == ()

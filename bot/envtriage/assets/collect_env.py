@@ -205,7 +205,9 @@ class Outcome:
         return "\n".join(list(self.lines))
 
     def errors(self, count: int) -> list[str]:
-        lines = [line for line in list(self.lines) if re.search(ERROR_LINE, line) and not line.startswith("    ")]
+        lines = [
+            line for line in list(self.lines) if re.search(ERROR_LINE, line) and not re.match(r"    |I\d{4} ", line)
+        ]
         return list(dict.fromkeys(lines))[-count:]
 
 
@@ -478,19 +480,6 @@ def inspect_torch(torch: Any) -> None:
 
 
 def inspect_tensorflow(tensorflow: Any) -> None:
-    info, include = tensorflow.sysconfig.get_build_info(), join(dirname(tensorflow.__file__), "include")
-    build = {"cuda": "none", "rocm": info.get("rocm_version", "yes") if info.get("is_rocm_build") else ""}
-    if info.get("is_cuda_build"):  # Only its headers name cuDNN's minor, and in newer releases CUDA.
-        config = read(join(include, "external/local_config_cuda/cuda/cuda/cuda_config.h"))
-        header = read(join(include, "third_party/gpus/cudnn/include/cudnn_version.h"))
-        cudnn = ".".join(re.findall(r"define CUDNN_(?:MAJOR|MINOR|PATCHLEVEL) (\d+)", header))
-        cuda = info.get("cuda_version") or search(r'TF_CUDA_VERSION "(.*)"', config)
-        build = {
-            "cuda": re.sub(r"^64_(\d\d)", r"\1.", cuda),  # On Windows it is a DLL's suffix, such as 64_112.
-            "cudnn": cudnn or info.get("cudnn_version", "").replace("64_", ""),
-            "archs": " ".join(info.get("cuda_compute_capabilities", ())),
-        }
-    say(build=build)
     say(gpu=bool(tensorflow.config.list_physical_devices("GPU")))
 
 
@@ -578,6 +567,8 @@ def probe_version(path: str) -> None:
     elif name == "nccl":
         major, rest = divmod(number := ask(library.ncclGetVersion)[0], 10000 if number >= 20900 else 1000)
         say(version=f"{major}.{rest // 100}.{rest % 100}")
+    elif name == "nvjitlink" and not hasattr(library, "nvJitLinkVersion"):  # Before 12.3, its symbols tell.
+        say(version=f"12.{max(minor for minor in range(3) if hasattr(library, f'__nvJitLinkCreate_12_{minor}'))}")
     elif name in ("nvrtc", "nvjitlink"):
         function = library.nvrtcVersion if name == "nvrtc" else library.nvJitLinkVersion
         say(version="{}.{}".format(*ask(function, count=2)))
@@ -708,8 +699,11 @@ def marker_holds(marker: str, extra: str) -> bool:
 
 def is_intact(path: str, digest: str, size: str, hash_below: float = 1e6) -> bool:
     """Size tells large files apart. Small ones, such as libcudnn.so.9, can keep theirs from release to release."""
-    actual = os.path.getsize(path) if isfile(path) else -1
-    if actual < 0 or (size and actual != int(size)):
+    try:
+        actual = os.stat(path).st_size
+    except OSError:
+        return False
+    if size and actual != int(size):
         return False
     if not digest or actual >= hash_below:
         return True
@@ -920,7 +914,9 @@ class Libraries:
         cached = [dirname(path) for path in re.findall(r"/[^\0]*/lib(?:cu|nv|nccl)[^\0]*", read("/etc/ld.so.cache"))]
         self.searched = self.scan([*variable, *cached, *(["/usr/lib64", "/usr/lib"] if LINUX and not cached else [])])
         roots = [*toolkits, sys.prefix, *entries("CUDNN_PATH"), *entries("CONDA_PREFIX")]
-        nearby = [join(root, sub) for root in roots for sub in ("lib64", "lib", "bin", "bin/x64", "Library/bin")]
+        nearby = [
+            join(root, sub) for root in roots for sub in ("lib64", "lib", "compat", "bin", "bin/x64", "Library/bin")
+        ]
         bundled = [path for each in packages.reported for path, _, _ in each.binaries if library_of(path)]
         for path in (*bundled, *self.searched, *self.scan(nearby), *self.scan(map(dirname, bundled))):
             if isfile(path) and basename(dirname(path)) != "stubs":
@@ -1047,12 +1043,12 @@ class Findings:
         """What went wrong in a probe. `reported` says that the import's own row has how it ended."""
         said = outcome.said
         lines = [*said.get("errors", ()), *said.get("refusals", ()), *outcome.trace.refusals(), *outcome.notable]
-        if outcome.failure or (self.has_gpu and said.get("gpu") is False):
+        if outcome.failure not in ("", "timed out") or (self.has_gpu and said.get("gpu") is False):
             lines += outcome.errors(3)
         if outcome.failure and not reported:
             lines.append(outcome.failure)
-        known = {row["error"] for row in self.rows["errors"]}
-        for line in [line for line in dict.fromkeys(lines) if line not in known][:6]:
+        known = "\n".join(row["error"] for row in (*self.rows["errors"], *self.rows["imports"]))
+        for line in [line for line in dict.fromkeys(lines) if line not in known or line == outcome.failure][:6]:
             self.add("errors", error=line, process=process)
 
     def process(self, modules: Sequence[str], outcome: Outcome, section: str = "loaded") -> list[str]:
@@ -1123,6 +1119,23 @@ def torch_build(folder: str) -> Row:
     return {"version": values.get("__version__", ""), **build}
 
 
+def tensorflow_build(folder: str) -> Row:
+    info = read(join(folder, "python/platform/build_info.py"))
+    values = dict(re.findall(r"'(\w+)'[,:] '?(\[.*?\]|[\w.]+)", info))
+    if values.get("is_cuda_build") != "True":
+        return {"cuda": "none", "rocm": "yes" * (values.get("is_rocm_build") == "True")} if values else {}
+    # Only its headers name cuDNN's minor, and in newer releases CUDA.
+    config = read(join(folder, "include/external/local_config_cuda/cuda/cuda/cuda_config.h"))
+    header = read(join(folder, "include/third_party/gpus/cudnn/include/cudnn_version.h"))
+    cudnn = ".".join(re.findall(r"define CUDNN_(?:MAJOR|MINOR|PATCHLEVEL) (\d+)", header))
+    cuda = values.get("cuda_version") or search(r'TF_CUDA_VERSION "(.*)"', config)
+    return {
+        "cuda": re.sub(r"^64_(\d\d)", r"\1.", cuda),  # On Windows it is a DLL's suffix, such as 64_112.
+        "cudnn": cudnn or values.get("cudnn_version", "").replace("64_", ""),
+        "archs": " ".join(re.findall(r"\w+", values.get("cuda_compute_capabilities", ""))),
+    }
+
+
 def find_module(name: str) -> str:
     """The file that an import would run, as far as that can be known without running anything."""
     spec = importlib.machinery.PathFinder.find_spec(name, SEARCH_PATH)
@@ -1138,7 +1151,7 @@ def present_frameworks(packages: Packages) -> list[str]:
 
 
 def torch_looks_plain(packages: Packages) -> bool:
-    """Whether torch is one intact wheel whose needs are all met, so that only the loader could spoil its import."""
+    """Whether torch is one wheel whose needs are all met, so that only the loader could spoil its import."""
     path, wheels = find_module("torch"), packages.named("torch")
     if len(wheels) != 1 or not wheels[0].claim(path) or entries("LD_PRELOAD"):
         return False
@@ -1161,9 +1174,9 @@ def torch_looks_plain(packages: Packages) -> bool:
     own = [folder for folder in (WORKING_FOLDER, *entries("PYTHONPATH")) if folder != wheels[0].site]
     others = [folder for folder in SEARCH_PATH if folder not in own]
     local = {name.partition(".")[0] for folder in own for name in listing(folder) if is_module(join(folder, name))}
-    if any(importlib.machinery.PathFinder.find_spec(name, others) for name in local - {"test", "tests", "__init__"}):
-        return False
-    return all(is_intact(*file, hash_below=0) for file in wheels[0].files(r"\.py|\.so[.\d]*"))
+    return not any(
+        importlib.machinery.PathFinder.find_spec(name, others) for name in local - {"test", "tests", "__init__"}
+    )
 
 
 def is_module(path: str) -> bool:
@@ -1218,24 +1231,26 @@ def frontend_search_order(path: str) -> str:
 
 
 def start_frameworks(findings: Findings, full: bool) -> tuple[dict[str, Future[Outcome]], bool]:
-    runner, probes = findings.runner, {}
-    engines = full or findings.libraries.has_rival_parts()
-    shortcut = LINUX and not full and bool(findings.packages.named("torch"))
-    for name in present_frameworks(findings.packages):
-        if name == "cudnn":
-            probes[name] = runner.start(probe_imports, [name], engines)
-        elif name != "torch" or not shortcut:
-            probes[name] = runner.start(probe_imports, [name])
-    if shortcut:
-        shortcut = torch_looks_plain(findings.packages)
-        torch = runner.start(probe_torch_start, engines) if shortcut else runner.start(probe_imports, ["torch"])
-        probes = {"torch": torch, **probes}
-    return probes, shortcut
+    """Start a probe for each framework, and say whether torch's takes the shortcut."""
+    runner, packages, names = findings.runner, findings.packages, present_frameworks(findings.packages)
+    engines = full or findings.libraries.has_rival_parts()  # Otherwise tracing cuDNN's engines is exact, and quicker.
+    probes = {
+        name: runner.start(probe_imports, [name], engines or name != "cudnn") for name in names if name != "torch"
+    }
+    if "torch" not in names:
+        return probes, False
+    if LINUX and not full and torch_looks_plain(packages):
+        shortcut = runner.start(probe_torch_start, engines)
+        if all(is_intact(*file, hash_below=0) for file in packages.named("torch")[0].files(r"\.py|\.so[.\d]*")):
+            return {"torch": shortcut, **probes}, True
+    return {"torch": runner.start(probe_imports, ["torch"]), **probes}, False
 
 
 def record_framework(findings: Findings, name: str, outcome: Outcome) -> list[str]:
     path = findings.module(name, outcome)
-    build = torch_build(dirname(outcome.said.get(name, {}).get("file", ""))) if name == "torch" else {}
+    folder = dirname(outcome.said.get(name, {}).get("file", ""))
+    reader = {"torch": torch_build, "tensorflow": tensorflow_build}.get(name)
+    build = reader(folder) if reader and folder else {}
     build.update({key: str(value) for key, value in outcome.said.get("build", {}).items() if value})
     build.pop("version", None)
     if name == "cuda.bindings" and path:  # Its number is that of the CUDA that it binds.
@@ -1243,8 +1258,8 @@ def record_framework(findings: Findings, name: str, outcome: Outcome) -> list[st
     if any(build.values()):
         findings.add("builds", build=MODULES[name][0], **build)
     loaded = findings.process([name], outcome)
-    caller, names = late_libraries(name, dirname(path), build)
-    if path and isfile(caller):
+    caller, names = late_libraries(name, folder, build)
+    if folder and isfile(caller):
         findings.would_load(caller, names, [name], loaded)
     if name == "cudnn" and LINUX and (order := frontend_search_order(path)):
         findings.add("notes", note=f"cudnn-frontend looks for cuDNN in: {order}.")
