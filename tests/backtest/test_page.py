@@ -54,7 +54,7 @@ def test_charts_and_filters(history):
     with open_page() as page:
         page.goto(address)
         for trait in ("gpu", "driver", "cuda", "framework"):
-            titles = page.locator(f"[data-chart={trait}] .plot i").evaluate_all("all => all.map(i => i.title)")
+            titles = page.locator(f"[data-chart={trait}] .plot [class^=tone]").evaluate_all("all => all.map(i => i.title)")
             plotted = sum(int(title.rpartition(" ")[2]) for title in titles)
             assert plotted == sum(trait in row["machine"] for row in rows.values())
         hoppers = sum(row["machine"].get("gpu") == "Hopper" and "2026-05" in row["opened"] for row in rows.values())
@@ -110,7 +110,7 @@ def test_feedback(github, tmp_path):
     github.backtest("--html", tmp_path / "page.html")
     with open_page() as page:
         page.goto((tmp_path / "page.html").as_uri())
-        expect(page.locator("#reception td")).to_have_text(["2", "1 50%", "0 0%", "1", "0 0%", "1 100%"])
+        expect(page.locator("#reception td")).to_have_text(["2", "1 (50%)", "0", "1", "0", "1 (100%)"])
         page.get_by_label("Outcome").select_option("disputed")
         page.locator("#reception").get_by_text("driver-too-old").click()
         expect(page.locator("#count")).to_have_text("1 of 3 issues")

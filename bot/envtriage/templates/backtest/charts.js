@@ -1,6 +1,6 @@
 // One chart for each trait of the reporters' machines: a stacked column for each period.
 
-const MOST_SERIES = 7;
+const MOST_SERIES = 10;
 const MOST_COLUMNS = 30;
 const GENERATIONS = ["Kepler", "Maxwell", "Pascal", "Volta", "Turing", "Ampere", "Ada", "Hopper", "Blackwell"];
 const DAY = 86_400_000;
@@ -35,8 +35,8 @@ function seriesOf(trait) {
   const ranked = [...groups].sort((a, b) => b[1].length - a[1].length);
   const byAge = ([a], [b]) => GENERATIONS.indexOf(a) - GENERATIONS.indexOf(b) || a.localeCompare(b, "en", { numeric: true });
   const named = ranked.slice(0, MOST_SERIES).sort(byAge);
-  const step = (MOST_SERIES - 1) / Math.max(named.length - 1, 1);
-  const series = named.map(([name, members], index) => ({ name, members, tone: `tone-${Math.round(index * step)}` }));
+  const toneAt = (index) => `tone-${Math.floor(((index + 0.5) * MOST_SERIES) / named.length)}`;
+  const series = named.map(([name, members], index) => ({ name, members, tone: toneAt(index) }));
   const rest = ranked.slice(MOST_SERIES).flatMap(([, members]) => members);
   return rest.length ? [...series, { name: "other", members: rest, tone: "tone-other", isRest: true }] : series;
 }
@@ -59,9 +59,8 @@ function plot(series, time) {
   const highest = Math.max(...totals, 1);
   const columns = periods.map((counts, period) => {
     const title = (index) => `${time.name(time.first + period)}, ${series[index].name}: ${counted(counts[index])}`;
-    const column = element("div", counts.map((count, index) => count && block(series[index].tone, count, title(index))));
-    column.style.height = `${(100 * totals[period]) / highest}%`;
-    return column;
+    const blocks = counts.map((count, index) => count && block(series[index].tone, count, title(index)));
+    return element("div", blocks, block("headroom", highest - totals[period], ""));
   });
   const area = element("div.plot", columns);
   area.setAttribute("role", "img");
