@@ -45,10 +45,11 @@ _PREFIX = re.compile(rf"(?:[ \t]*(?:{'|'.join(_PREFIXES)})){{1,12}}")
 _MAY_HAVE_PREFIX = re.compile(rf"[>\d\[(#]|{_LEVEL}|[IWEF][\d ]|[A-Z]\w\w +\d|std|[\w.-]{{1,62}} +\|")
 # What a logger puts on its lines: "[job 7]", "(worker)", "<node>", "app |".
 _LOG_TAG = re.compile(
-    r"(?:\[(?!pip3?\]|conda\]|[ xX]\])[^\[\]]{1,80}\]|\([^()]{1,80}\)|<[^<>]{1,80}>):?(?=\s|$)"
-    r"|[A-Za-z][\w./-]{0,80}\s*\|(?=\s|$)"
+    r"(?:\[(?!pip3?\]|conda\]|[ xX]\])[^\[\]]{1,80}\]|\([^()]{1,80}\)|<[^<>]{1,80}>):?(?=\s)"
+    r"|[A-Za-z][\w./-]{0,80}\s*\|(?=\s)"
 )
 _TICKS = re.compile(r"`{3,}(?=[^`])(?![\w+-]*$)|`(?=[^`]*$)")
+_ANY_DIGIT = str.maketrans("123456789", "0" * 9)
 _NUMBER = re.compile(r"\d+")
 _LONGEST_PREFIX = 160
 _MOST_LEARNED = 8
@@ -88,7 +89,11 @@ def _without_prefix(line: str) -> str:
 
 def _drop_learned_prefixes(lines: list[str], filled: list[int], landmark: re.Pattern[str]) -> None:
     learned = 0
+    initials = [lines[index][:1].translate(_ANY_DIGIT) for index in filled]
     for position, index in enumerate(filled):
+        # Most lines start unlike both of their neighbours, and need no search.
+        if initials[max(position - 1, 0) : position + 2].count(initials[position]) < 2:
+            continue
         while prefix := _possible_prefix(lines[index], landmark):
             near = (lines[other] for other in filled[max(position - 2, 0) : position + 3])
             neighbours = [line for line in near if line and not line.startswith(("```", "~~~"))]
@@ -109,16 +114,16 @@ def _possible_prefix(line: str, landmark: re.Pattern[str]) -> str:
     if tag := _LOG_TAG.match(line):
         return tag[0]
     found = landmark.search(line, 0, _LONGEST_PREFIX)
-    prefix = line[: found.start()].rstrip() if found else ""
+    prefix = line[: found.start()] if found else ""
     # A bullet, an opening quote or a table's border belongs to the line.
-    prefix = prefix.rstrip("-*`\"'{[( ")
+    prefix = prefix.rstrip("-*`\"'{[( \t")
     return prefix if prefix.strip("-*`\"'|#[( \t") else ""
 
 
 def _is_shared(prefix: str, neighbours: list[str]) -> bool:
     wanted = _outline(prefix)
     sharing = sum(_outline(line[: 2 * len(prefix) + 8]).startswith(wanted) for line in neighbours)
-    return sharing >= (2 if _LOG_TAG.fullmatch(prefix) or len(neighbours) < 3 else 3)
+    return sharing >= (2 if _LOG_TAG.match(f"{prefix} ") or len(neighbours) < 3 else 3)
 
 
 def _outline(text: str) -> str:

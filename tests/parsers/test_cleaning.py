@@ -27,6 +27,7 @@ def test_damage_is_undone(pasted, clean):
         r"C:\Users\me\_internal\torch\_C.pyd",
         "[pip3] numpy==2.0.0\n[pip3] torch==2.4.0\n[conda] numpy 2.0.0\n[conda] torch 2.4.0",
         "[Bug]: one title\nand a line",
+        "[Hint: the driver is too old]\n[Hint: the driver is too old]",
         "| a | b |\n| c | d |",
         "- Platform: Linux\n- Python version: 3.11\n- PyTorch version: 2.4.0",
     ],

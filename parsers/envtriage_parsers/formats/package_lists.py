@@ -15,7 +15,7 @@ from envtriage_parsers.page import Page
 GPU_PACKAGE = (
     r"(?:py)?torch(?:vision|audio|codec)?|triton|xformers|vllm|sglang|sgl[-_]kernel|flash[-_]attn|flashinfer[\w-]{0,20}"
     r"|tensorflow(?:[-_](?:gpu|cpu))?|jax(?:lib|[-_]cuda[\w-]{2,12})?|paddlepaddle(?:[-_]gpu)?|cupy[\w-]{0,12}"
-    r"|onnxruntime(?:[-_][a-z]{3,10})?|nvidia[-_][\w-]{3,40}|cuda[-_][a-z][\w-]{2,30}|cudatoolkit|numpy|numba"
+    r"|onnxruntime(?:[-_][a-z]{3,10})?|nvidia[-_](?!smi)[\w-]{3,40}|cuda[-_][a-z][\w-]{2,30}|cudatoolkit|numpy|numba"
     r"|bitsandbytes|deepspeed|mmcv(?:-full)?|transformers|protobuf"
 )
 _NAME = r"[A-Za-z_][\w.-]{0,80}"
