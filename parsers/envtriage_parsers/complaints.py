@@ -22,8 +22,12 @@ _NOT_PROSE = re.compile(
     r"|\S*(?:Error|Warning|ERROR|WARNING)\b"
 )
 _SUPPOSING = re.compile(r"\b(?:if|when|where|unless|whether|in case)\b[^,.;:\n]*\Z")
+# "It works on the CPU" is a comparison, not a wish.
+_COMPARING = re.compile(r"\b(?:works?|worked|fine|ok|no (?:error|problem|issue)s?|instead|correct(?:ly)?)\b")
 _CALL_OR_OPTION = re.compile(r"[()=]|--|num gpus")
 _SENTENCE = re.compile(r"(?:\b[A-Za-z][a-z']{0,20},? ){4}")
+# These scripts put no spaces between words, which have about two letters.
+_UNSPACED_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}")
 _STATEMENT = re.compile(r"(?:import \w|from [\w.]+ import |def \w+\(|[\w.]+ = [\w.]+\(|print\()")
 _WORDS_OF_A_STORY = 40
 _STATEMENTS_OF_A_PROGRAM = 3
@@ -47,16 +51,24 @@ def find_complaints(page: Page, reports: Sequence[Report]) -> Iterator[Symptom]:
     for kind, area, pattern in _patterns():
         for found in islice(pattern.finditer(text), _MOST_TRIES):
             index = text.count("\n", 0, found.start())
-            supposed = area == "gpu" and _SUPPOSING.search(text[max(found.start() - 30, 0) : found.start()])
-            if not supposed and (index not in in_code or _CALL_OR_OPTION.search(found[0])):
+            if _is_meant(kind, found) and (index not in in_code or _CALL_OR_OPTION.search(found[0])):
                 yield Symptom(kind, area, index + 1, index + 1 + found[0].count("\n"), found[0], {}, survived=False)
                 break
     sentences = [index for index, line in enumerate(prose) if index not in in_code and _SENTENCE.search(line)]
-    if sum(prose[index].count(" ") + 1 for index in sentences) >= _WORDS_OF_A_STORY:
-        yield _context("story", sentences[0])
+    words = sum(prose[index].count(" ") + 1 for index in sentences)
+    if words + (0 if text.isascii() else len(_UNSPACED_WORD.findall(text))) >= _WORDS_OF_A_STORY:
+        yield _context("story", sentences[0] if sentences else 0)
     statements = [index for index, line in enumerate(prose) if _STATEMENT.match(line)]
     if len(statements) >= _STATEMENTS_OF_A_PROGRAM:
         yield _context("program", statements[0])
+
+
+def _is_meant(kind: str, found: re.Match[str]) -> bool:
+    before = found.string[max(found.start() - 60, 0) : found.start()].rpartition("\n")[2]
+    after = found.string[found.end() : found.end() + 60].partition("\n")[0]
+    if kind == "cpu-meant":
+        return not _COMPARING.search(f"{before.rpartition('. ')[2]} {after.partition('. ')[0]}")
+    return kind != "gpu-unused" or not _SUPPOSING.search(before[-30:])
 
 
 def _context(kind: str, index: int) -> Symptom:

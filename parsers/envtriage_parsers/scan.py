@@ -5,6 +5,7 @@ import json
 from envtriage_parsers.cleaning import clean, split_lines
 from envtriage_parsers.complaints import find_complaints
 from envtriage_parsers.formats import FORMATS, LANDMARK
+from envtriage_parsers.gravity import Gravity
 from envtriage_parsers.model import Reading
 from envtriage_parsers.page import Page
 from envtriage_parsers.symptoms import find_symptoms
@@ -24,6 +25,6 @@ def scan(text: str) -> Reading:
     page = Page(lines)
     reports = [report for find in FORMATS for report in find(page) if report.facts or report.problem]
     reports.sort(key=lambda report: report.line)
-    symptoms = [*find_symptoms(page, original), *find_complaints(page, reports)]
+    symptoms = [*find_symptoms(page, Gravity(page, original, reports)), *find_complaints(page, reports)]
     symptoms.sort(key=lambda symptom: symptom.line)
     return Reading(lines, tuple(reports), tuple(symptoms))

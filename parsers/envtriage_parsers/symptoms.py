@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
 
+from envtriage_parsers.gravity import Gravity
 from envtriage_parsers.model import Symptom
 from envtriage_parsers.page import Page
 from envtriage_parsers.tables import load_table
@@ -24,16 +25,14 @@ _VALUE_TYPES = {
 _PART = re.compile(r"\{(\w+):(\w+)\}| \.\.\. ")
 _CHOICE = re.compile(r"<([^<>]*\|[^<>]*)>")
 _MOST_OF_A_KIND = 20
-_WARNING = re.compile(
-    r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|(?<![A-Z_])WARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d"
-    r"|(?:^| )[WI] \S{1,200}:\d+\]|\bINFO\b|\bDEBUG\b|Failed to import from|failed call to cuInit|Could not load dynamic"
-)
 _RAISED = re.compile(r"Error:\s(?:The\s)?$")
 _EXCEPTION = re.compile(
     r"(?<![\w.])(?:[a-z_][\w.]{0,80}\.)?(?P<type>\w{0,40}(?:Error|Exception))(?::|$)(?P<message>[^\n]{0,300})"
-    r"|Segmentation fault|\bSIG(?:SEGV|ABRT|ILL|FPE)\b|core dumped|Check failed: |INTERNAL ASSERT",
+    r"|(?<![\w.])(?P<other>(?:[a-z_]\w{0,30}\.){1,6}[A-Z]\w{1,40}(?=: [A-Za-z])|KeyboardInterrupt|StopIteration)"
+    r"|Segmentation fault|\bSIG(?:SEGV|ABRT|ILL|FPE)\b|core dumped|Check failed: |INTERNAL ASSERT|Bus error|^Killed$",
     re.MULTILINE,
 )
+_OTHER_WARNING = re.compile(r"(?<=[a-z])Warning: ")
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ class Pattern:
     kind: str
     area: str
     warning: bool
+    unless: str | None
     template: str
 
     @cached_property
@@ -71,15 +71,15 @@ def _literal(text: str) -> str:
 @cache
 def _patterns() -> list[Pattern]:
     return [
-        Pattern(kind, entry["area"], entry.get("warning", False), "".join(wording))
+        Pattern(kind, entry["area"], entry.get("warning", False), entry.get("unless"), "".join(wording))
         for kind, entry in load_table("symptoms").items()
         for line in entry["lines"]
         for wording in product(*(part.split("|") for part in _CHOICE.split(line)))
     ]
 
 
-def find_symptoms(page: Page, original_lines: list[str]) -> Iterator[Symptom]:
-    """The catalogue's lines, then every other exception as the kind `exception`."""
+def find_symptoms(page: Page, gravity: Gravity) -> Iterator[Symptom]:
+    """The catalogue's lines, then every other exception as `exception`, and the first other warning."""
     # This one letter would become two, and shift every offset.
     lowered = page.text.replace("İ", "I").lower()
     squeezed = lowered.replace(" ", "").replace("\n", "")
@@ -88,43 +88,40 @@ def find_symptoms(page: Page, original_lines: list[str]) -> Iterator[Symptom]:
     for pattern in _patterns():
         if pattern.cues[0] in squeezed and all(cue in squeezed for cue in pattern.cues[1:]):
             # A kind's later lines are shorter forms, for a message that was cut.
-            fuller = {line for s in found if s.kind == pattern.kind for line in range(s.line, s.last_line + 1)}
-            matches = _distinct(_matches(pattern, page, lowered, original_lines, explained))
+            kinds = (pattern.kind, pattern.unless)
+            fuller = {line for s in found if s.kind in kinds for line in range(s.line, s.last_line + 1)}
+            matches = _distinct(_matches(pattern, page, lowered, gravity, explained))
             found += (s for s in matches if s.line not in fuller)
     yield from found
-    yield from _distinct(_exceptions(page, original_lines, explained))
+    yield from _distinct(_exceptions(page, gravity, explained))
+    warnings = (page.index_at(found.start()) for found in _OTHER_WARNING.finditer(page.text))
+    if (index := next((index for index in warnings if index not in explained), None)) is not None:
+        yield Symptom("other-warning", "context", index + 1, index + 1, "", {}, survived=True)
 
 
-def _matches(pattern: Pattern, page: Page, lowered: str, original: list[str], explained: set[int]) -> Iterator[Symptom]:
+def _matches(pattern: Pattern, page: Page, lowered: str, gravity: Gravity, explained: set[int]) -> Iterator[Symptom]:
     for found in pattern.regex.finditer(lowered):
         first, last = page.index_at(found.start()), page.index_at(found.end() - 1)
         explained.update(range(first, last + 1))
+        if gravity.is_code(first, found.start()):
+            continue
         # "RuntimeError:" may stand alone above its message.
         if page.lines[first - 1].endswith("Error:"):
             explained.add(first - 1)
         values = {name: " ".join(page.text[slice(*found.span(name))].split()) for name in pattern.regex.groupindex}
         text = page.text[found.start() : found.end()].strip()
         raised = "Error:" in text or _RAISED.search(page.text[max(found.start() - 40, 0) : found.start()])
-        survived = _is_warning(page, original, first, found.start()) or (pattern.warning and not raised)
+        survived = gravity.survived(first, found.start(), pattern.area) or (pattern.warning and not raised)
         yield Symptom(pattern.kind, pattern.area, first + 1, last + 1, text, values, survived)
 
 
-def _exceptions(page: Page, original: list[str], explained: set[int]) -> Iterator[Symptom]:
+def _exceptions(page: Page, gravity: Gravity, explained: set[int]) -> Iterator[Symptom]:
     for found in _EXCEPTION.finditer(page.text):
         index = page.index_at(found.start())
         is_code = page.lines[index].startswith(("except ", "class ", "raise ", "def ", "import ", "from "))
-        if index not in explained and not is_code and not _is_warning(page, original, index, found.start()):
-            values = {"type": found["type"] or "crash", "message": (found["message"] or "").strip()}
+        if index not in explained and not is_code and not gravity.survived(index, found.start(), "other"):
+            values = {"type": found["type"] or found["other"] or "crash", "message": (found["message"] or "").strip()}
             yield Symptom("exception", "other", index + 1, index + 1, found[0], values, survived=False)
-
-
-def _is_warning(page: Page, original: list[str], index: int, offset: int) -> bool:
-    """The level stands before the message: in a log prefix that cleaning took off, or at the end of the line above."""
-    before = page.text[max(page.offset_of(index), offset - 400) : offset]
-    start = original[index][:200]
-    prefix = start[: max(start.find(page.lines[index][:8]), 0)]
-    above = page.lines[index - 1][-40:] if index else ""
-    return bool(_WARNING.search(f"{prefix} {before}")) or above.endswith(("Warning:", "WARNING:"))
 
 
 def _distinct(symptoms: Iterator[Symptom]) -> Iterator[Symptom]:

@@ -23,6 +23,9 @@ ARCH_WARNING = (
     "The current PyTorch install supports CUDA capabilities sm_50 sm_60 sm_70 sm_80 sm_86 sm_90.\n"
 )
 DLERROR = "2022-05-01 10:00:00.1: W tensorflow/dso_loader.cc:64] Could not load dynamic library '{0}'; dlerror: {0}: cannot open shared object file\n"
+CONFLICT = "Found two conflicting CUDA versions:\nV{} in '/usr/local/cuda/include' and\nV{} in '/usr/include'"
+NO_TRITON_KEY = "ImportError: cannot import name 'triton_key' from 'triton.compiler.compiler'\n"
+SIZE_CHANGED = "ValueError: numpy.dtype size changed, may indicate binary incompatibility. Expected {} from C header, got {} from PyObject"
 ROCM = {
     "torch": "2.6.0+rocm6.2",
     "cuda": "N/A",
@@ -45,6 +48,7 @@ TRIGGERS = {
         ("RuntimeError: cuDNN version incompatibility: PyTorch was compiled  aga", "env -u LD_LIBRARY_PATH"),
         (frontend_report(loaded="9.26.0"), "frontend searches LD_LIBRARY_PATH"),
         ("PyTorch built with:\n  - CuDNN 8.0.5\n    - Built with CuDNN 8.3.2\n", "env -u LD_LIBRARY_PATH"),
+        ("RuntimeError: cuDNN version mismatch: PyTorch was compiled against 7102 but linked against 7005", "env -u"),
     ],
     "multiple-copies-loaded": [
         (frontend_report("libcublas:", "LOADED /opt/a/lib/ [v13.0.2]", "LOADED /opt/b/lib/ [v13.1.1]"), "Remove one"),
@@ -93,6 +97,15 @@ TRIGGERS = {
         ),
         ("ImportError: libcuda.so.1: cannot open shared object file" + smi("550.54.15", "12.4"), "GPU access"),
         ("Failed to create CUDAExecutionProvider. Require cuDNN 9.* and CUDA 12.*", "CUDA `12` and cuDNN `9`"),
+        (
+            "OSError: libcudnn.so.8: cannot open shared object file"
+            + torch_report(packages=["nvidia-cudnn-cu12==9.5.1.17"]),
+            "built for cuDNN 9",
+        ),
+        (
+            "ImportError: libcudart.so.13: cannot open shared object file" + smi("570.86.15", "12.8"),
+            "driver stops at CUDA 12",
+        ),
     ],
     "cuda-library-skew": [
         (
@@ -104,6 +117,10 @@ TRIGGERS = {
             "LD_LIBRARY_PATH=/usr/local/nvidia/lib64 python",
         ),
         ("RuntimeError: Outdated cuBLAS installation found.", "system copy"),
+        (
+            "libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1\nexport LD_LIBRARY_PATH=/usr/local/cuda/lib64:/opt/amazon/efa/lib:$LD_LIBRARY_PATH",
+            "LD_LIBRARY_PATH=/opt/amazon/efa/lib python",
+        ),
     ],
     "driver-too-old": [
         (
@@ -151,6 +168,7 @@ TRIGGERS = {
             "LD_LIBRARY_PATH=/opt/x python",
         ),
         ("ImportError: launcher.so: undefined symbol: cuLaunchKernel", "LD_DEBUG=libs"),
+        ("E cuda_driver.cc:271] failed call to cuInit: UNKNOWN ERROR (34)", "LD_DEBUG=libs"),
     ],
     "gpu-hidden": [
         (NO_GPUS + torch_report(available=False, variables=["CUDA_VISIBLE_DEVICES="]), "env -u CUDA_VISIBLE_DEVICES"),
@@ -184,6 +202,14 @@ TRIGGERS = {
             "nvidia-cudnn-cu12==9.10.2.21",
         ),
         ("CUDNN_STATUS_EXECUTION_FAILED" + tensorflow_form("2.2.0", "10.1", "RTX 4070"), "CUDA 11.8"),
+        ("nvcc fatal   : Unsupported gpu architecture 'compute_103a'", "CUDA 12.9 or later"),
+        (
+            "RuntimeError: cuDNN version 91900 is not compatible with devices with SM < 7.5\ntorch 2.11.0",
+            "torch==2.11.0 --index-url https://download.pytorch.org/whl/cu126",
+        ),
+        (ARCH_WARNING.format(120) + "Python 3.9", "torch==2.8.0 "),
+        ("rocBLAS error: Cannot read TensileLibrary.dat: No such file for GPU arch : gfx1151", "PYTORCH_ROCM_ARCH"),
+        (NO_KERNEL + "cupy 13.0.0", "compile it for that"),
     ],
     "cpu-only-build": [
         (
@@ -195,6 +221,17 @@ TRIGGERS = {
         (sample("paddle-cpu-build.md"), "pip install paddlepaddle-gpu"),
         ("An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed.", '"jax[cuda12]"'),
         ("TensorFlow does not detect my GPU" + tensorflow_form("2.15.0", system="Windows 11"), '"tensorflow<2.11"'),
+        ("The GPU is not used. I have torch 2.7.1+cpu." + smi("560.35.05", "12.6"), "whl/cu126"),
+        ("CUDA is not available.\n>>> torch.__version__\n'2.7.1+cpu'", "install page"),
+        (
+            "NotImplementedError: Could not run 'torchvision::nms' with arguments from the 'CUDA' backend."
+            + torch_report(),
+            "torchvision==0.22.1 --index-url https://download.pytorch.org/whl/cu126",
+        ),
+        (
+            "Windows 11\nAn NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed.",
+            "WSL 2",
+        ),
     ],
     "toolkit-mismatch": [
         (
@@ -209,6 +246,14 @@ TRIGGERS = {
         ("3 errors detected in the compilation of ops.cu" + torch_report(nvcc="11.5.119"), "cuda-12.6"),
         ("#error -- unsupported GNU version! gcc versions later than 12 are not supported!", "CXX=g++-12"),
         ("ptxas k.ptx, line 5; fatal : Unsupported .version 8.7; current version is '8.5'", "which -a nvcc ptxas"),
+        (
+            "RuntimeError: Cuda extensions are being compiled with a version of Cuda that does not match the version used to compile Pytorch binaries.  Pytorch binaries were compiled with Cuda 12.1.",
+            "cuda-12.1",
+        ),
+        (
+            "RuntimeError: FlashAttention is only supported on CUDA 11.7 and above." + torch_report(nvcc="11.5.119"),
+            "cuda-12.6",
+        ),
     ],
     "multiple-toolkits": [
         (
@@ -216,10 +261,16 @@ TRIGGERS = {
             "export CUDA_HOME=~/opt/cuda-13",
         ),
         ("The build fails." + tensorflow_form(cuda="11.2 and 12.3"), "which -a nvcc"),
+        (
+            'error: #error "CUDA compiler and CUDA toolkit headers are incompatible, please check your include paths"',
+            "which -a nvcc",
+        ),
+        (CONFLICT.format("12.1.105", "11.5.119"), "which -a nvcc"),
     ],
     "bindings-mismatch": [
         (sample("bindings-13-driver-12.md"), '"cuda-bindings==12.*"'),
         ("ImportError: cannot import name 'nvrtc' from 'cuda' (unknown location)", '"cuda-python<13"'),
+        ("ModuleNotFoundError: No module named 'cuda.bindings'\ncuda-python 12.4.0", '"cuda-python>=12.6.1,<13"'),
     ],
     "mixed-cuda-builds": [
         (
@@ -255,6 +306,11 @@ TRIGGERS = {
             "RuntimeError: flashinfer-cubin version (0.5.3) does not match flashinfer version (0.6.1).",
             "flashinfer-cubin==0.6.1",
         ),
+        (NO_TRITON_KEY + torch_report(packages=["triton==3.5.0"]), '"triton==3.3.*"'),
+        (
+            "RuntimeError: Mismatched PJRT plugin PJRT API version (0.70) and framework PJRT API version 0.54",
+            "belong together",
+        ),
     ],
     "extension-abi-mismatch": [
         (
@@ -271,6 +327,10 @@ TRIGGERS = {
             "WARNING Failed to import from vllm._C with ImportError('_C.so: undefined symbol: _ZN5torch3jit5parseEv')\nAttributeError: '_OpNamespace' '_C' object has no attribute 'rms_norm'",
             "your torch",
         ),
+        (
+            "tensorflow.python.framework.errors_impl.NotFoundError: /v/_text_ops.so: undefined symbol: _ZN4absl12lts_202308026StatusC1Ev",
+            "your tensorflow",
+        ),
     ],
     "numpy-abi-mismatch": [
         (
@@ -279,6 +339,8 @@ TRIGGERS = {
         ),
         ("ValueError: numpy.dtype size changed, may indicate binary incompatibility.", '"numpy<2"'),
         ("RuntimeError: module compiled against API version 0x10 but this version of numpy is 0xe", "--upgrade numpy"),
+        (SIZE_CHANGED.format(96, 88), '"numpy<2"'),
+        (SIZE_CHANGED.format(88, 80), "--upgrade numpy"),
     ],
     "pin-violation": [
         ("mylib 1.2.0 requires torch<2.6,>=2.4, but you have torch 2.7.0 which is incompatible.", '"torch<2.6,>=2.4"'),
@@ -294,6 +356,7 @@ TRIGGERS = {
             '"mmcv>=2.0.0rc4,<2.2.0"',
         ),
         ("ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent", 'conda install "mkl<2024.1"'),
+        ("ImportError: Numba needs NumPy 2.2 or less. Got NumPy 2.3.", '"numpy<2.3"'),
     ],
     "duplicate-install": [
         (sample("cudnn-cu12-over-cu13.txt"), "install --no-deps nvidia-cudnn-cu13==9.24.0.43"),
@@ -325,6 +388,10 @@ TRIGGERS = {
             "ImportError: It appears that PyTorch has loaded the `torch/_C` folder of the PyTorch repository",
             "another folder",
         ),
+        (
+            "ImportError: cannot import name 'LLM' from partially initialized module 'vllm' (most likely due to a circular import) (/srv/vllm.py)",
+            "rename",
+        ),
     ],
     "system-runtime-too-old": [
         (
@@ -355,6 +422,7 @@ LOOK_ALIKES = {
             f"on disk {SITE}/nvidia/cudnn/lib/",
             variables=["LD_LIBRARY_PATH : /opt/cudnn/lib"],
         ),
+        "ImportError: /src/pytorch/torch/lib/libtorch_python.so: undefined symbol: _ZN2at4impl5resetEv",
     ],
     "missing-library": [
         DLERROR.format("libcudart.so.11.0") + UNRELATED,
@@ -370,6 +438,9 @@ LOOK_ALIKES = {
             packages=["nvidia-cufft-cu12==11.3.0.4", "nvidia-curand-cu12==10.3.7.77", "nvidia-nvjitlink-cu12==12.9.86"]
         ),
         "ImportError: x.so: undefined symbol: cuda_helper_init",
+        "ImportError: /v/add.cpython-312.so: undefined symbol: cudaAddKernelLauncher",
+        "ImportError: /v/mine.so: undefined symbol: cublasCreate_v2",
+        "ld.lld: error: undefined symbol: cudaMalloc",
     ],
     "driver-too-old": [
         torch_report("2.8.0+cu128", "12.8", driver="525.105.17"),
@@ -383,11 +454,15 @@ LOOK_ALIKES = {
         "ImportError: x.so: undefined symbol: cuTensorMapEncodeTiled" + smi("550.54.15", "12.4"),
     ],
     "driver-library-mismatch": ["| NVIDIA-SMI 535.104.12   Driver Version: 537.42   CUDA Version: 12.2 |"],
-    "stub-driver": ["g++ a.o -L/usr/local/cuda/lib64/stubs -lcuda\n" + UNRELATED],
+    "stub-driver": [
+        "g++ a.o -L/usr/local/cuda/lib64/stubs -lcuda\n" + UNRELATED,
+        "ImportError: /v/mine.so: undefined symbol: cuLaunchKernel" + torch_report(),
+    ],
     "gpu-hidden": [
         NO_GPUS + torch_report(available=False, variables=["CUDA_VISIBLE_DEVICES=0"]),
         torch_report(available=False, variables=["CUDA_VISIBLE_DEVICES=-1"]),
         NO_GPUS + torch_report(variables=["NVIDIA_VISIBLE_DEVICES=void"]),
+        "CUDA_VISIBLE_DEVICES=4,5,6,7 python serve.py\n" + NO_GPUS,
     ],
     "unsupported-gpu-arch": [
         torch_report(gpu="NVIDIA GeForce RTX 4090"),
@@ -407,13 +482,20 @@ LOOK_ALIKES = {
         + torch_report(**CPU_TORCH, gpu=None, driver="No CUDA", system="macOS 15.1 (arm64)"),
         "torch 2.7.1\n" + smi("560.35.05", "12.6"),
         "TensorFlow does not detect my GPU" + tensorflow_form("2.15.0", system="Windows 11, WSL2"),
+        "The GPU is not used with torch 2.7.1+cpu, nor with torch 2.7.1+cu126.",
+        "The GPU is not used, unlike torch 2.6.0+cpu there." + torch_report(),
     ],
     "toolkit-mismatch": [
         torch_report(nvcc="11.5.119"),
         "ninja: build stopped: subcommand failed." + torch_report(nvcc="11.5.119"),
         "The detected CUDA version (12.2) has a minor version mismatch with the version that was used to compile PyTorch (12.1).",
     ],
-    "multiple-toolkits": [sample("collector/two-toolkits.md"), "The build fails with CUDA 11.8 and with CUDA 12.1."],
+    "multiple-toolkits": [
+        sample("collector/two-toolkits.md"),
+        "The build fails with CUDA 11.8 and with CUDA 12.1.",
+        "The build fails." + tensorflow_form(cuda="tried 11.2 and 12.3"),
+        CONFLICT.format("12.1.105", "12.1.66"),
+    ],
     "bindings-mismatch": [
         sample("collector/bindings-12.md"),
         UNRELATED + "cuda-bindings 13.0.1\n" + smi("570.86.15", "12.8"),
@@ -437,11 +519,13 @@ LOOK_ALIKES = {
         "My requirements.txt:\ntorch==2.7.1\ntorchvision==0.19.0\n",
         "Convolution gives wrong results." + torch_report(packages=["torchaudio==2.5.1"]),
         "import torch\nx = torch.ones(2)\nprint(x)" + torch_report(packages=["torchaudio==2.5.1"]),
+        NO_TRITON_KEY + torch_report("2.8.0a0+git1234567"),
     ],
     "extension-abi-mismatch": [
         "UserWarning: Failed to load image Python extension: image.so: undefined symbol: _ZN3c104cuda4initEv",
         "WARNING Failed to import from vllm._C with ImportError('_C.so: undefined symbol: _ZN5torch3jit5parseEv')\n"
         + UNRELATED,
+        "ld.lld: error: undefined symbol: _ZN3c105ErrorC2Ev",
     ],
     "numpy-abi-mismatch": [
         "RuntimeError: Numpy is not available" + torch_report(packages=["numpy==2.1.0"]),
@@ -455,6 +539,7 @@ LOOK_ALIKES = {
     "duplicate-install": [
         sample("collector/cu12-same-version.md"),
         "onnxruntime 1.20.1\nonnxruntime-gpu 1.20.1\n" + UNRELATED,
+        "I cannot import my model.\nonnxruntime 1.20.1\nonnxruntime-gpu 1.20.1\n",
     ],
     "stale-package-metadata": [torch_report(packages=["torch==2.7.1"]), torch_report(packages=["torch==2.4.0"])],
     "shadowed-package": [

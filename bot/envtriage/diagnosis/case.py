@@ -11,8 +11,10 @@ from envtriage.diagnosis.machine import Machine
 from envtriage_parsers import Fact, Reading, Role, State, Symptom
 
 COMPLAINTS = ("gpu-unused", "build-fails", "import-fails")
+TALK = ("story", "program", "other-problem", "exception")
 
 _FRAME = re.compile(r'File "([^"]{1,400})"|File ([/~]\S{1,400}\.py):\d|^(/\S{1,400}\.py) in ')
+_ENVIRONMENT_FOLDER = re.compile(r"(?<![^\s(])[^\s(]{0,300}(?:site|dist)-packages")
 _TRACEBACK_LINES = 80
 _MOST_EVIDENCE = 5
 _PATH_PLATFORMS = (
@@ -28,6 +30,8 @@ class Sign(NamedTuple):
     symptom: Symptom
     source: int
     reading: Reading
+    is_aside: bool = False
+    """Talk in a comment after the report. It does not make the report any less fatal."""
 
     @property
     def kind(self) -> str:
@@ -97,8 +101,10 @@ class Case:
         for sign in self.signs:
             at_import = sign.symptom.area == "import" or sign.value("type") in ("ImportError", "ModuleNotFoundError")
             if at_import and not sign.survived:
-                in_package = any(f"/{name}/" in frame for frame in sign.frames()[-1:])
-                if in_package or re.search(rf"\b{re.escape(name)}\b", sign.line, re.IGNORECASE):
+                # An environment is often named for a package, and any package may lack an optional module.
+                line, *frames = (_ENVIRONMENT_FOLDER.sub("", text) for text in (sign.line, *sign.frames()[-1:]))
+                in_package = any(f"/{name}/" in frame for frame in frames) and not _lacks_a_package(sign)
+                if in_package or re.search(rf"\b{re.escape(name)}\b", line, re.IGNORECASE):
                     return sign
         return None
 
@@ -124,7 +130,7 @@ class Case:
 
     @cached_property
     def cpu_meant(self) -> bool:
-        if self.shown("gpu-unused"):
+        if self.shown("gpu-unused") or self.failure("kernel"):
             return False
         devices = self.machine.variable("CUDA_VISIBLE_DEVICES")
         other_device = any(self.machine.all(name) for name in ("torch-xla", "torch-npu", "$VLLM_TARGET_DEVICE"))
@@ -140,8 +146,10 @@ class Case:
             return Confidence.NOTE
         if area in ("gpu", "kernel") and self._gpu_trouble(area):
             return Confidence.LIKELY
-        is_the_topic = sign.symptom.line == 1 or self.shown("about-warning")
-        unrelated = self._other_failure(area) or (self.shown("story", "other-problem") and not is_the_topic)
+        around = [other for other in self.signs if not other.is_aside or other.source == sign.source]
+        kinds = {other.kind for other in around}
+        is_the_topic = sign.symptom.line == 1 or ("about-warning" in kinds and "other-warning" not in kinds)
+        unrelated = _other_failure(around, area) or (kinds & {"story", "other-problem"} and not is_the_topic)
         return Confidence.NOTE if unrelated else Confidence.LIKELY
 
     def weigh_fact(self, area: str, *related: Sign | None) -> Confidence:
@@ -150,20 +158,13 @@ class Case:
             return Confidence.NOTE
         if any(related) or (area in ("gpu", "kernel") and self._gpu_trouble(area)):
             return Confidence.LIKELY
-        unrelated = self._other_failure(area) or self.shown("story", "program", "other-problem")
+        around = [sign for sign in self.signs if not sign.is_aside]
+        unrelated = _other_failure(around, area) or any(sign.kind in TALK for sign in around)
         return Confidence.NOTE if unrelated else Confidence.LIKELY
 
     def _gpu_trouble(self, area: str) -> bool:
         """A failed cuBLAS or cuDNN call may follow from anything that is wrong with the GPU."""
         return bool(self.failure(area, "gpu") or self.shown("library-failure", "kernel-hint"))
-
-    def _other_failure(self, area: str) -> bool:
-        """A complaint in the same area may be about this. Any error with a cause of its own is not."""
-        return any(
-            not sign.survived and sign.symptom.area != "context" and sign.kind != "other-problem"
-            for sign in self.signs
-            if not (sign.kind in COMPLAINTS and sign.symptom.area == area)
-        )
 
     def finding(
         self,
@@ -179,5 +180,21 @@ class Case:
         for ground in filter(None, grounds):
             for item in ground.evidence() if isinstance(ground, Sign) else [self.machine.evidence(ground)]:
                 evidence.setdefault((item.source, item.line), item)
+        # Whoever proposes a feature quotes errors to motivate it, and knows their cause.
+        if confidence is Confidence.LIKELY and self.shown("proposal"):
+            confidence = Confidence.NOTE
         fix = Fix(fix.text, fix.commands, self.shell)
         return Finding(cause, confidence, summary, tuple(evidence.values())[:_MOST_EVIDENCE], fix, subject, tuple(rows))
+
+
+def _lacks_a_package(sign: Sign) -> bool:
+    return bool(re.match(r"No module named '\w+'", sign.value("message")))
+
+
+def _other_failure(signs: Iterable[Sign], area: str) -> bool:
+    """A complaint in the same area may be about this. Any error with a cause of its own is not."""
+    return any(
+        not sign.survived and sign.symptom.area != "context" and sign.kind != "other-problem"
+        for sign in signs
+        if not (sign.kind in COMPLAINTS and sign.symptom.area == area)
+    )

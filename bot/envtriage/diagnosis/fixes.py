@@ -14,6 +14,7 @@ from envtriage_parsers.versions import numbers
 TORCH_INDEX = "https://download.pytorch.org/whl"
 SCRIPT = "python your_script.py"
 
+_DRIVER_OR_NETWORK = re.compile(r"/nvidia/lib|driver|/wsl/|\.singularity|/compat|/efa/|ofi-nccl|mpi|ucx")
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]{0,80}(?:\[[\w-]{1,20}\])?[\w.,<>=!~*+]{0,120}", re.ASCII)
 
 
@@ -52,7 +53,9 @@ def run_with(case: Case, variable: str, entries: Iterable[str]) -> tuple[str, ..
 def entries_of(case: Case, variable: str) -> list[str]:
     fact = case.machine.variable(variable)
     separator = ";" if case.shell == "powershell" else "[: ]" if variable == "LD_PRELOAD" else ":"
-    return [entry for entry in re.split(separator, (fact and fact.detail) or "")[:200] if entry]
+    entries = re.split(separator, (fact and fact.detail) or "")[:200]
+    # A pasted `export` names the variable's earlier value, which nobody knows.
+    return [entry for entry in entries if entry and not re.match(rf"\$\{{?{variable}", entry)]
 
 
 def run_without(case: Case, variable: str, *offenders: str) -> tuple[str, ...]:
@@ -65,7 +68,7 @@ def run_without(case: Case, variable: str, *offenders: str) -> tuple[str, ...]:
         tails = {tuple(offender.split("/")[-2:]) for offender in unwanted}
         kept = [entry for entry in entries if not tails & {tuple(entry.rstrip("/").split("/")[-2:])}]
     if len(kept) == len(entries):
-        kept = [entry for entry in entries if re.search(r"/nvidia/lib|driver|/wsl/|\.singularity", entry)]
+        kept = [entry for entry in entries if _DRIVER_OR_NETWORK.search(entry)]
     if any("***" in entry for entry in kept) and case.shell == "sh":
         # The collector masked something, so the shell has to rebuild the value.
         dropped = " ".join(f"-e {sh_path(entry)}" for entry in entries if entry not in kept)
@@ -114,10 +117,12 @@ def fitting_torch(
     needed = set(gpus) or {gpu.capability for gpu in machine.gpus if gpu.capability}
     if machine.is_arm or needed & hardware.JETSONS or not (highest or needed or cuda_major):
         return None
+    python = machine.version_of("python")
     builds = [
         (release, cuda)
         for release, cuda in releases.torch_builds()
         if (not highest or numbers(cuda)[0] <= numbers(highest)[0]) and cuda_major in (None, numbers(cuda)[0])
+        if releases.torch_runs_on_python(release, python)
         if all(hardware.runs_on(releases.torch_targets(release, cuda) or "", gpu) for gpu in needed)
     ]
     installed = releases.release_of(machine.version_of("torch"))

@@ -8,7 +8,7 @@ from envtriage_parsers import Fact, Reading, Report, Role
 
 # A piece this close below a whole report is its tail, such as the nvidia-smi table that JAX prints.
 _TAIL_LINES = 6
-_TYPED_FORMATS = ("typed", "variables")
+TYPED_FORMATS = ("typed", "variables")
 
 
 def machines_in(reading: Reading) -> tuple[Machine, ...]:
@@ -25,11 +25,11 @@ def machines_at(readings: Sequence[Reading], source: int) -> tuple[Machine, ...]
     for report in reports:
         if report.whole:
             groups.append([report])
-        elif groups and report.line <= groups[-1][-1].last_line + _TAIL_LINES and report.format not in _TYPED_FORMATS:
+        elif groups and report.line <= groups[-1][-1].last_line + _TAIL_LINES and report.format not in TYPED_FORMATS:
             groups[-1].append(report)
         else:
             strays.append(report)
-    if any(report.format not in _TYPED_FORMATS for report in strays):
+    if any(report.format not in TYPED_FORMATS for report in strays):
         groups.append(strays)
     # A log may print the same report once for every process.
     distinct = {frozenset(_without_line(fact) for report in group for fact in report.facts): group for group in groups}
@@ -38,6 +38,9 @@ def machines_at(readings: Sequence[Reading], source: int) -> tuple[Machine, ...]
 
 def updated(old: Machine, new: Machine) -> Machine:
     """Lay the loose pieces of a later text over what was known."""
+    if _names_build(old.reports):
+        outranked = _typed_builds(new.reports)
+        new = replace(new, facts=tuple(fact for fact in new.facts if fact not in outranked))
     observed = [fact for fact in new.facts if fact.role is not Role.STATED]
     changed = {
         fact.component
@@ -57,15 +60,27 @@ def updated(old: Machine, new: Machine) -> Machine:
 def _machine(reports: Iterable[Report], readings: Sequence[Reading], source: int) -> Machine:
     reports = tuple(reports)
     facts: dict[object, Fact] = {}
+    outranked = _typed_builds(reports) if _names_build(reports) else ()
     gpu_report = max(reports, key=lambda report: sum(map(_is_named_gpu, report.facts)))
     for report in reports:
         for number, fact in enumerate(report.facts):
+            if fact in outranked:
+                continue
             if not _is_named_gpu(fact):
                 facts.setdefault(_without_line(fact), fact)
             # Eight equal GPUs are eight facts, but a second listing of them adds none.
             elif report is gpu_report:
                 facts[number] = fact
     return Machine(dict.fromkeys(facts.values(), source), tuple(facts.values()), reports, readings)
+
+
+def _names_build(reports: Iterable[Report]) -> bool:
+    """A printed build beats a typed one, which may be only what was tried."""
+    return any(fact.role is Role.BUILT_WITH for report in reports if report.format != "typed" for fact in report.facts)
+
+
+def _typed_builds(reports: Iterable[Report]) -> list[Fact]:
+    return [f for report in reports if report.format == "typed" for f in report.facts if f.role is Role.BUILT_WITH]
 
 
 def _is_named_gpu(fact: Fact) -> bool:

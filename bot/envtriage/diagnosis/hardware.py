@@ -80,6 +80,8 @@ def toolkit_range(cuda: str) -> tuple[Capability, ...]:
 
 
 def first_toolkit_for(gpu: Capability) -> str | None:
+    if late := tables.load("architectures")["late-targets"].get(f"{gpu[0]}.{gpu[1]}"):
+        return str(late)
     rows = tables.by_version("architectures", "toolkits")
     return next((cuda for cuda, (low, high) in rows if numbers(low) <= gpu <= numbers(high)), None)
 

@@ -50,6 +50,18 @@ def torch_builds() -> Iterator[tuple[str, str]]:
     return ((release, cuda) for release, variants in tables.by_version("releases", "torch") for cuda in variants)
 
 
+def torch_runs_on_python(release: str, python: str | None) -> bool:
+    series = ".".join(map(str, numbers(python)[:2]))
+    return satisfies(release, tables.load("releases")["torch-for-python"].get(series, ""))
+
+
+def triton_for(torch: str | None) -> str | None:
+    """The series of Triton that a release of torch pins."""
+    series = ".".join(map(str, numbers(release_of(torch))[:2]))
+    triton: str | None = tables.load("releases")["triton"].get(series)
+    return triton
+
+
 def torch_targets(release: str, cuda: str) -> str | None:
     rows = tables.load("releases")["torch-targets"]["rows"]
     return next((row["targets"] for row in rows if cuda in row["cuda"] and satisfies(release, row["torch"])), None)

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from envtriage.diagnosis import overview
-from envtriage.diagnosis.case import Case, Sign
+from envtriage.diagnosis.case import COMPLAINTS, TALK, Case, Sign
 from envtriage.diagnosis.differences import differences
 from envtriage.diagnosis.findings import Finding
-from envtriage.diagnosis.grouping import machines_at, updated
+from envtriage.diagnosis.grouping import TYPED_FORMATS, machines_at, updated
 from envtriage.diagnosis.machine import Machine
 from envtriage.diagnosis.rules import conclude
 from envtriage.diagnosis.rules.missing import needs_gpu_library
@@ -16,7 +16,6 @@ from envtriage_parsers import Reading, Role, Symptom
 # Fewer typed versions than this are nothing to judge by.
 _ENOUGH_TYPED_FACTS = 3
 _MOST_MACHINES = 32
-_TALK = ("story", "program", "other-problem", "exception")
 
 
 @dataclass(frozen=True)
@@ -58,13 +57,13 @@ def diagnose(readings: Sequence[Reading], disabled: Collection[str] = ()) -> Dia
             newer = (updated(machines[0], newer[0]),)
         elif machines and not any(machine.whole for machine in newer):
             newer = ()
-        if machines and newer:
-            signs = _still_counting(signs, machines, newer)
+        said = {symptom.kind for symptom in reading.symptoms}
+        if newer and "still-fails" not in said:
+            signs = _still_counting(signs, machines, newer, is_solved="solved" in said)
         machines = newer or machines
-        # Talk after a report does not make the report any less fatal.
         is_talk = source > 0 and bool(machines) and not any(report.whole for report in reading.reports)
-        kept = (s for s in reading.symptoms if not (is_talk and s.kind in _TALK))
-        signs += (Sign(symptom, source, reading) for symptom in kept)
+        current = (s for s in _unsolved(reading.symptoms) if source == 0 or s.kind != "proposal")
+        signs += (Sign(symptom, source, reading, is_talk and symptom.kind in TALK) for symptom in current)
 
     cases = [Case(machine, signs) for machine in machines] or [Case(Machine({}, (), (), readings), signs)]
     findings, lead = conclude(cases, disabled)
@@ -80,13 +79,26 @@ def diagnose(readings: Sequence[Reading], disabled: Collection[str] = ()) -> Dia
     )
 
 
-def _still_counting(signs: list[Sign], before: Sequence[Machine], after: Sequence[Machine]) -> list[Sign]:
+def _unsolved(symptoms: Sequence[Symptom]) -> Sequence[Symptom]:
+    """In "I got A, fixed that, and now get B", A is history. Without a B, it is what the issue is about."""
+    solved = next((symptom.line for symptom in symptoms if symptom.kind == "solved"), 0)
+    errors = [s for s in symptoms if s.area != "context" and s.kind not in (*COMPLAINTS, "other-problem")]
+    later = {symptom.kind for symptom in errors if symptom.line > solved and not symptom.survived}
+    if not solved or not later or any(symptom.kind == "still-fails" for symptom in symptoms):
+        return symptoms
+    return [s for s in symptoms if s.line > solved or s.area == "context" or s.kind in later]
+
+
+def _still_counting(
+    signs: list[Sign], before: Sequence[Machine], after: Sequence[Machine], *, is_solved: bool
+) -> list[Sign]:
     """An error says nothing about an environment that has changed since."""
-    if not any(_has_changed(old, after[-1]) for old in before[-2:]):
+    has_new_report = after[-1].whole not in (None, *(machine.whole for machine in before))
+    if not (is_solved and has_new_report) and not any(_has_changed(old, after[-1]) for old in before[-2:]):
         return signs
     # What an unrelated issue is about stays true, and keeps a new report from being read as a bare one.
     unrelated = all(sign.symptom.area in ("other", "context") or sign.survived for sign in signs)
-    return [sign for sign in signs if sign.kind == "cpu-meant" or (unrelated and not sign.survived)]
+    return [sign for sign in signs if sign.kind in ("cpu-meant", "proposal") or (unrelated and not sign.survived)]
 
 
 def _has_changed(old: Machine, new: Machine) -> bool:
@@ -99,12 +111,13 @@ def _has_changed(old: Machine, new: Machine) -> bool:
 
 
 def _has_facts(machine: Machine) -> bool:
-    printed = any(fact.role is not Role.STATED and fact.component[0] != "$" for fact in machine.facts)
-    return printed or sum(bool(fact.version) for fact in machine.facts) >= _ENOUGH_TYPED_FACTS
+    printed = (fact for report in machine.reports if report.format not in TYPED_FORMATS for fact in report.facts)
+    typed = sum(bool(fact.version) for fact in machine.facts if fact.role is Role.STATED)
+    return any(fact.role is not Role.STATED for fact in printed) or typed >= _ENOUGH_TYPED_FACTS
 
 
 def _shows_gpu_failure(case: Case) -> bool:
-    if not case.cuda_applies or case.cpu_meant:
+    if not case.cuda_applies or case.cpu_meant or case.shown("proposal"):
         return False
     errors = (sign for sign in case.signs if not sign.survived)
     return any(sign.symptom.area in ("gpu", "kernel") or needs_gpu_library(sign) for sign in errors)

@@ -21,6 +21,7 @@ from envtriage_parsers.formats import (
     package_lists,
     paddle,
     pip_messages,
+    session,
     sglang,
     tensorflow_form,
     torch_build,
@@ -55,6 +56,7 @@ FORMATS: tuple[Callable[[Page], Iterable[Report]], ...] = (
     package_lists.find,
     loader_traces.find,
     framework_logs.find,
+    session.find,
     variables.find,
     typed.find,
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from envtriage_parsers import versions
+from envtriage_parsers.formats import values
 from envtriage_parsers.formats.package_lists import GPU_PACKAGE
 from envtriage_parsers.model import Fact, Report, Role
 from envtriage_parsers.page import Page
@@ -35,8 +36,12 @@ def find(page: Page) -> Iterator[Report]:
             facts.extend(_statement(found, index + 1))
         if len(facts) >= _MOST:
             break
+    # Two builds are what was tried, or are on two machines.
+    torches = {fact.version: fact.line for fact in facts if fact.component == "torch"}
+    for version, line in torches.items() if len(torches) == 1 else ():
+        facts.extend(values.build_in_tag("torch", version or "", line))
     if facts:
-        yield Report("typed", facts[0].line, facts[-1].line, tuple(facts), whole=False)
+        yield Report("typed", facts[0].line, max(fact.line for fact in facts), tuple(facts), whole=False)
 
 
 def _statement(found: re.Match[str], line: int) -> Iterator[Fact]:

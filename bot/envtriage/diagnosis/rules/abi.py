@@ -10,19 +10,25 @@ from envtriage_parsers import Role
 from envtriage_parsers.versions import numbers
 
 TORCH_SYMBOL = re.compile(r"_+Z(?:T[IVS])?NK?R?(?:3c10|2at|5torch|6caffe2|4c10d)|THP[A-Z]|aoti_torch_|torch_library_")
-_TENSORFLOW_SYMBOL = re.compile(r"_+Z(?:T[IVS])?NK?(?:10tensorflow|3tsl|15stream_executor)")
+_TENSORFLOW_SYMBOL = re.compile(r"_+Z(?:T[IVS])?NK?(?:10tensorflow|3tsl|15stream_executor|4absl)")
 _MODULE = re.compile(r"-packages/([A-Za-z_]\w{0,60})")
 _DISTRIBUTIONS = {"flash_attn_2_cuda": "flash-attn", "flash_attn_cuda": "flash-attn", "sgl_kernel": "sgl-kernel"}
 _TORCH_EXTENSION = re.compile(r"_C|_ext|\w+_cuda|_C_flashattention")
 _OLD_TORCH_LIBRARIES = ("libtorch_cuda_cu.so", "libtorch_cuda_cpp.so", "libcaffe2.so")
 
 
+def is_torch_itself(sign: Sign) -> bool:
+    return bool(re.search(r"/torch/lib/lib(?:torch|c10|shm)\w*\.so", sign.line))
+
+
 def extension_abi_mismatch(case: Case) -> Iterator[Finding]:
     for sign in case.shown("undefined-symbol", "library-not-found"):
         symbol = sign.value("symbol")
+        if is_torch_itself(sign):
+            continue
         if TORCH_SYMBOL.match(symbol) or sign.value("library") in _OLD_TORCH_LIBRARIES:
             yield _extension(case, sign, "torch")
-        elif _TENSORFLOW_SYMBOL.match(symbol):
+        elif _TENSORFLOW_SYMBOL.match(symbol) and ("absl" not in symbol[:12] or "tensorflow" in sign.line.lower()):
             yield _extension(case, sign, "tensorflow")
     for sign in case.shown("procedure-not-found"):
         if _TORCH_EXTENSION.fullmatch(sign.value("module")) and not any("/torch/" in f for f in sign.frames()[-1:]):
@@ -59,7 +65,8 @@ def numpy_abi_mismatch(case: Case) -> Iterator[Finding]:
     sign = case.first("numpy-abi")
     old_torch = numpy and torch and numbers(numpy.version) >= (2,) and numbers(torch.version) < (2, 3)
     has_numpy_1 = numpy and numpy.role is not Role.STATED and numbers(numpy.version) < (2,)
-    if sign and has_numpy_1 and "size changed" in sign.symptom.text:
+    # The type grew to 96 bytes in NumPy 1.20, and its public part shrank to 88 in NumPy 2.
+    if sign and "size changed" in sign.symptom.text and (has_numpy_1 or int(sign.value("got") or 88) < 88):
         yield _needs_newer_numpy(case, sign)
     elif (sign or (unusable and old_torch)) and not (sign and has_numpy_1 and case.is_newer(numpy, sign)):
         summary = f"{'Your torch' if old_torch else 'A package'} was built for NumPy 1, but NumPy 2 is installed."

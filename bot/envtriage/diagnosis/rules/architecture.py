@@ -6,7 +6,7 @@ from envtriage.diagnosis import fixes, hardware, releases
 from envtriage.diagnosis.case import Case, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, quote
 from envtriage.diagnosis.hardware import Capability, sm
-from envtriage.diagnosis.machine import Gpu, Machine
+from envtriage.diagnosis.machine import FRAMEWORKS, Gpu, Machine
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.versions import cuda_tag, numbers
 
@@ -22,13 +22,19 @@ def unsupported_gpu_arch(case: Case) -> Iterator[Finding]:
     gpu = _only_gpu(case.machine)
     if sign := case.first("arch-not-in-cudnn"):
         summary = "cuDNN 9.11 and later has no code for GPUs below compute capability 7.5."
-        fix = Fix("Go back to the last cuDNN that has:", fixes.pip("install", "nvidia-cudnn-cu12==9.10.2.21"))
-        yield case.finding(_CAUSE, case.weigh(sign), summary, [sign], fix)
+        yield case.finding(_CAUSE, case.weigh(sign), summary, [sign], _older_cudnn(case))
     if sign := case.first("arch-not-in-paddle"):
         fix = Fix("Install the Paddle package that is built for your GPU's architecture, or build it from source.")
         yield case.finding(_CAUSE, case.weigh(sign), "Your Paddle has no code for this GPU.", [sign], fix)
     if error:
         yield _some_binary(case, error, gpu)
+
+
+def _older_cudnn(case: Case) -> Fix:
+    """torch refuses a cuDNN older than its own, and from 2.11 on only its CUDA 12.6 build has 9.10."""
+    if numbers(case.machine.version_of("torch")) >= (2, 11):
+        return _other_torch(case, (6, 1))
+    return Fix("Go back to the last cuDNN that has:", fixes.pip("install", "nvidia-cudnn-cu12==9.10.2.21"))
 
 
 def _only_gpu(machine: Machine) -> Gpu | None:
@@ -113,7 +119,7 @@ def _rebuild(gpu: Capability | None) -> Fix:
 
 def _some_binary(case: Case, error: Sign, gpu: Gpu | None) -> Finding:
     build = _targets(case.machine, "torch")
-    if case.machine.accelerator == "rocm" or "hip" in error.symptom.text.lower():
+    if case.machine.accelerator == "rocm" or error.symptom.text.lower().startswith(("hip", "tensile")):
         summary = f"Some library has no code for {_named(gpu)}."
         fix = Fix("Use a ROCm build that lists your GPU's gfx target, or compile with it in PYTORCH_ROCM_ARCH.")
     elif gpu and gpu.capability and build and hardware.runs_on(build[0], gpu.capability):
@@ -122,6 +128,8 @@ def _some_binary(case: Case, error: Sign, gpu: Gpu | None) -> Finding:
     else:
         summary = f"The framework or an extension has no code for {_named(gpu)}."
         fix = _rebuild(gpu.capability if gpu else None)
+        if not case.machine.fact_of("torch") and any(map(case.machine.fact_of, FRAMEWORKS)):
+            fix = Fix("Use a build of the package in the traceback that supports this GPU, or compile it for that.")
     return case.finding(_CAUSE, case.weigh(error), summary, [error, gpu.fact if gpu else None], fix)
 
 
@@ -138,7 +146,8 @@ def _compiler_refused(case: Case) -> Iterator[Finding]:
         fix = Fix(f"Use CUDA {first} or later, for both the toolkit and the framework's build.")
     else:
         fix = Fix("Use a toolkit and a framework build that know your GPU, or take the target off the build's list.")
-    summary = f"The CUDA compiler in use does not know the target {sm(target) if target else 'of your GPU'}."
+    who = "Your torch" if sign.value("gpu") else "The CUDA compiler in use"
+    summary = f"{who} does not know the target {sm(target) if target else 'of your GPU'}."
     yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, toolkit, gpu.fact if gpu else None], fix)
 
 

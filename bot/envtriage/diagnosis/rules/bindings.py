@@ -23,6 +23,10 @@ def bindings_mismatch(case: Case) -> Iterator[Finding]:
             fixes.pip("install", limit),
         )
         yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, bindings], fix)
+    if (sign := case.first("bindings-too-old")) and bindings and numbers(bindings.version) < (12, 6, 1):
+        summary = f"The program uses cuda.bindings, which cuda-python {quote(bindings.version)} does not have yet."
+        fix = Fix("Upgrade it:", fixes.pip("install", "cuda-python>=12.6.1,<13"))
+        yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, bindings], fix)
     if not bindings:
         return
     major, error = numbers(bindings.version)[0], _error_in_bindings(case)

@@ -22,7 +22,8 @@ _ERRORS = {
 def cpu_only_build(case: Case) -> Iterator[Finding]:
     machine = case.machine
     nvidia = machine.fact_of("driver") or next((gpu.fact for gpu in machine.gpus if gpu.capability), None)
-    has_no_gpu = not nvidia and machine.whole and machine.whole.format in _LOOK_FOR_GPUS
+    looked = machine.whole and machine.whole.format in _LOOK_FOR_GPUS
+    has_no_gpu = not nvidia and (looked or case.shown("other-hardware"))
     for framework, kind in _ERRORS.items():
         sign = case.first(kind) or (_torch_is_cpu(case) if framework == "torch" else None)
         without = next(iter(machine.all("cuda", Role.BUILT_WITH, state=State.ABSENT, owner=framework)), None)
@@ -43,6 +44,11 @@ def cpu_only_build(case: Case) -> Iterator[Finding]:
         summary = "An extension was compiled without its CUDA code."
         fix = Fix("Rebuild it with CUDA_HOME set and a GPU visible (or FORCE_CUDA=1), or install its CUDA wheel.")
         yield case.finding(_CPU, case.weigh(sign), summary, [sign], fix)
+    if sign := case.first("torchvision-without-cuda"):
+        built = machine.built_cuda("torch")
+        summary = "Your torchvision is a build without CUDA, though your torch has it."
+        fix = _same_variant(case, "torchvision", built.version if built else None)
+        yield case.finding(_CPU, case.weigh(sign), summary, [sign, machine.fact_of("torchvision")], fix)
 
 
 def _torch_is_cpu(case: Case) -> Sign | None:
@@ -57,6 +63,8 @@ def _gpu_build(case: Case, framework: str) -> Fix:
         if build := fixes.fitting_torch(case.machine):
             return Fix(f"Install torch for CUDA {build[1]}:", fixes.install_torch(case.machine, build))
         return Fix("Uninstall torch, then install a CUDA build with the command that PyTorch's install page gives.")
+    if framework in ("jax", "tensorflow") and case.platform == "windows":
+        return Fix(f"There is no CUDA build of {framework} for native Windows. Install it in WSL 2.")
     if framework == "jax":
         extra = "cuda13" if numbers(case.machine.highest_cuda) >= (13,) and _all_turing_or_later(case) else "cuda12"
         return Fix("Install JAX with its CUDA plugin:", fixes.pip("install --upgrade", f"jax[{extra}]"))
@@ -76,7 +84,7 @@ def _all_turing_or_later(case: Case) -> bool:
 
 def _tensorflow_on_windows(case: Case) -> Iterator[Finding]:
     tensorflow, complaint = case.machine.fact_of("tensorflow"), case.first("gpu-unused")
-    is_about_it = complaint and not case.machine.fact_of("torch") and not _mentions_wsl(case)
+    is_about_it = complaint and not case.machine.fact_of("torch") and not _runs_elsewhere(case)
     if is_about_it and tensorflow and case.platform == "windows" and numbers(tensorflow.version) >= (2, 11):
         summary = f"TensorFlow {quote(tensorflow.version)} has no GPU support on native Windows; 2.10 was the last."
         fix = Fix("Use WSL 2, or with Python 3.10, CUDA 11.2 and cuDNN 8.1:", fixes.pip("install", "tensorflow<2.11"))
@@ -84,8 +92,9 @@ def _tensorflow_on_windows(case: Case) -> Iterator[Finding]:
         yield case.finding(_CPU, Confidence.LIKELY, summary, grounds, fix)
 
 
-def _mentions_wsl(case: Case) -> bool:
-    return any("wsl" in (fact.detail or "").lower() for fact in case.machine.all("os"))
+def _runs_elsewhere(case: Case) -> bool:
+    systems = (fact.detail or "" for fact in case.machine.all("os"))
+    return bool(case.shown("other-platform", "other-hardware")) or any("wsl" in name.lower() for name in systems)
 
 
 def mixed_cuda_builds(case: Case) -> Iterator[Finding]:
@@ -115,22 +124,24 @@ def mixed_cuda_builds(case: Case) -> Iterator[Finding]:
             yield case.finding(_MIXED, confidence, summary, [cudnn, torch], fixes.restore_library(case, "cudnn"))
 
 
+def _same_variant(case: Case, name: str, cuda: str | None) -> Fix:
+    tag = "".join(map(str, numbers(cuda)[:2]))
+    if not tag or name not in ("torchvision", "torchaudio", "xformers"):
+        return Fix("Install or compile it for the same CUDA as your torch.")
+    torch, index = releases.release_of(case.machine.version_of("torch")), f"{fixes.TORCH_INDEX}/cu{tag}"
+    if release := torch and releases.release_for(name, torch):
+        command = fixes.reinstall(f"{name}=={release}", index=index)
+    else:
+        command = fixes.pip("install --force-reinstall", "torch", name, index=index)
+    return Fix("Install it from the index of your torch's variant:", command)
+
+
 def _differs(
     case: Case, name: str, its: str | None, torchs: str | None, confidence: Confidence, grounds: list[Ground]
 ) -> Finding:
     known = its and torchs
     builds = f"CUDA {quote(its)}, but torch for {quote(torchs)}" if known else "another CUDA than torch"
-    tag = "".join(map(str, numbers(torchs)[:2]))
-    if tag and name in ("torchvision", "torchaudio", "xformers"):
-        torch = releases.release_of(case.machine.version_of("torch"))
-        release = torch and releases.release_for(name, torch)
-        wanted = [f"{name}=={release}"] if release else ["torch", name]
-        command = fixes.pip(
-            f"install --force-reinstall{' --no-deps' if release else ''}", *wanted, index=f"{fixes.TORCH_INDEX}/cu{tag}"
-        )
-        fix = Fix("Install it from the index of your torch's variant:", command)
-    else:
-        fix = Fix("Install or compile it for the same CUDA as your torch.")
+    fix = _same_variant(case, name, torchs)
     rows = [Row(name, its, at_fault=True), Row("torch", torchs)] if known and name.isalnum() else []
     return case.finding(
         _MIXED, confidence, f"{quote(name)} is built for {builds}.", grounds, fix, "Built for CUDA", rows

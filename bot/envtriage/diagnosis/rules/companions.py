@@ -20,6 +20,7 @@ def companion_mismatch(case: Case) -> Iterator[Finding]:
     for name in _COMPANIONS:
         yield from _broken_pin(case, name)
     yield from _sglang_kernel(case)
+    yield from _triton(case)
     if (sign := case.first("torchvision-ops-missing")) and not _is_not_the_release(case.machine, sign):
         summary = "torchvision's compiled part does not load: it is of another release or variant than your torch."
         grounds = [sign, case.machine.fact_of("torch"), case.machine.fact_of("torchvision")]
@@ -63,6 +64,7 @@ def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
     if not (companion and torch and release and pin) or releases.satisfies(release, pin[0].split("+")[0]):
         return
     error = case.failure_naming(name) or (case.first("torchvision-ops-missing") if name == "torchvision" else None)
+    error = error or (case.missing_operator if name == "vllm" else None)
     wanted = pin[0].removeprefix("==")
     # Another patch of the same series nearly always works.
     another_series = numbers(wanted)[:2] != numbers(release)[:2]
@@ -113,6 +115,20 @@ def _sglang_kernel(case: Case) -> Iterator[Finding]:
             yield case.finding(_CAUSE, confidence, summary, [error, sglang, kernel], fix)
 
 
+def _triton(case: Case) -> Iterator[Finding]:
+    torch, triton = case.machine.fact_of("torch"), case.machine.fact_of("triton")
+    wanted = releases.triton_for(torch.version) if torch else None
+    fits = triton and numbers(triton.version)[:2] == numbers(wanted)
+    # Whoever runs a nightly or a source build is working on this very interface.
+    if (sign := case.first("triton-api-differs")) and not fits and (wanted or not torch):
+        name = "triton-windows" if case.platform == "windows" else "triton"
+        fix = Fix("Install the Triton that your torch pins; `pip check` names it.")
+        if wanted:
+            fix = Fix("Install the Triton that your torch is made for:", fixes.pip("install", f"{name}=={wanted}.*"))
+        summary = "Your Triton is of another release than your torch's compiler is made for."
+        yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, torch, triton], fix)
+
+
 def _plugin_skipped(plugin: str, jaxlib: str) -> str:
     return f"JAX skips its CUDA plugin {quote(plugin)}, because jaxlib is {quote(jaxlib)}."
 
@@ -131,6 +147,9 @@ def _jax(case: Case) -> Iterator[Finding]:
     elif sign:
         summary = _plugin_skipped(sign.value("version"), sign.value("jaxlib"))
         yield case.finding(_CAUSE, case.weigh(sign), summary, [sign], fix)
+    if refused := case.first("jax-plugin-refused"):
+        together = fix if extra else Fix("Install the releases of jax, jaxlib and the plugin that belong together.")
+        yield case.finding(_CAUSE, case.weigh(refused), "A JAX plugin is made for another jaxlib.", [refused], together)
     if not jaxlib or jaxlib.role is Role.STATED or not (release := releases.release_of(jaxlib.version)):
         return
     if jax and releases.release_of(jax.version) and numbers(jax.version)[:3] < numbers(release)[:3]:

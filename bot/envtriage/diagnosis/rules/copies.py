@@ -57,7 +57,7 @@ def outdated_libraries(case: Case) -> Iterator[tuple[str, Sign]]:
     """The libraries that an error shows to be older than their caller needs."""
     for sign in case.shown("undefined-symbol"):
         family = next((name for name, prefix in _SYMBOLS.items() if re.match(prefix, sign.value("symbol"))), None)
-        if family and not re.search(r"libcudnn_\w+\.so", sign.line):
+        if family and not re.search(r"libcudnn_\w+\.so", sign.line) and _was_linked(sign):
             yield family, sign
     for sign in case.shown("library-version-not-found"):
         if (library := library_in(sign.value("version"))) and releases.is_library(library.component):
@@ -66,6 +66,13 @@ def outdated_libraries(case: Case) -> Iterator[tuple[str, Sign]]:
         name = {"cuda": "cudart"}.get(sign.value("name").lower(), sign.value("name").lower())
         if releases.is_library(name) and name != "cudnn":
             yield name, sign
+
+
+def _was_linked(sign: Sign) -> bool:
+    """A home-made extension also lacks a symbol when it was not linked, or when the function is its own."""
+    caller = sign.line.partition("undefined symbol")[0]
+    is_extension = re.search(r"\.so\b", caller) and not re.search(r"\blib[\w-]+\.so|/jaxlib/|/tensorflow/", caller)
+    return not is_extension or "version lib" in sign.line or sign.value("symbol").startswith(("_", "nccl"))
 
 
 def cuda_library_skew(case: Case) -> Iterator[Finding]:

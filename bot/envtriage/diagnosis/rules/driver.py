@@ -41,6 +41,8 @@ def _below_floor(case: Case) -> Iterator[Finding]:
     if build and machine.all("gpu-access", owner=build[0]):
         return
     highest = (sign and cuda_version(sign.value("cuda"))) or machine.highest_cuda
+    if sign and case.is_newer(driver, sign) and hardware.is_older(highest, machine.highest_cuda):
+        return
     floor = build and hardware.driver_floor(build[1], windows=case.platform in ("windows", "wsl"))
     if build and floor and highest:
         if not _is_below(build[1], floor, driver, highest):
@@ -136,6 +138,9 @@ def driver_library_mismatch(case: Case) -> Iterator[Finding]:
     sign = case.first("driver-combination", "forward-compatibility")
     if not sign or case.is_newer(case.machine.gpu_works, sign):
         return
+    # nvidia-smi cannot print a driver's version while its library mismatches.
+    if "library version" in sign.symptom.text and case.is_newer(case.machine.one("cuda", Role.DRIVER_MAX), sign):
+        return
     compat = [entry for entry in fixes.entries_of(case, "LD_LIBRARY_PATH") if "compat" in entry]
     if compat:
         text = "Run once without the forward-compatibility driver on the path:"
@@ -159,7 +164,9 @@ def stub_driver(case: Case) -> Iterator[Finding]:
     stub = next((fact for fact in drivers if re.search(r"/stubs?/", fact.path or "")), None)
     sign = case.first("stub-driver")
     first_calls = tables.load("drivers")["first-calls"]["names"]
-    no_driver = next((s for s in case.shown("undefined-symbol") if s.value("symbol") in first_calls), None)
+    # Triton links its launcher on the spot. Any other extension may just have been linked without -lcuda.
+    launchers = (s for s in case.shown("undefined-symbol") if re.search(r"triton|launcher|cuda_utils", s.line))
+    no_driver = next((s for s in launchers if s.value("symbol") in first_calls), None)
     if not (stub or sign or no_driver) or (sign and case.is_newer(machine.gpu_works, sign)):
         return
     stub = stub or next((fact for fact in drivers if fact.state is State.FAILED and fact.path), None)

@@ -34,7 +34,8 @@ def duplicate_install(case: Case) -> Iterator[Finding]:
         facts = [fact for name in machine.components if re.fullmatch(pattern, name) and (fact := machine.fact_of(name))]
         facts = [fact for fact in facts if machine.all(fact.component, Role.INSTALLED, Role.STATED)]
         if len(facts) > 1:
-            error = case.first("provider-unavailable", "paddle-without-cuda", "gpu-unused", "import-fails")
+            about_it = (s for s in case.shown("import-fails") if re.search(f"{framework[:6]}|导入", s.line.lower()))
+            error = case.first("provider-unavailable", "paddle-without-cuda", "gpu-unused") or next(about_it, None)
             is_cpu = machine.all("cuda", Role.BUILT_WITH, state=State.ABSENT, owner=framework)
             typed_apart = any(fact.role is Role.STATED for fact in facts) and abs(facts[0].line - facts[1].line) != 1
             counts = (error or (is_cpu and case.weigh_fact("gpu") is Confidence.LIKELY)) and not typed_apart

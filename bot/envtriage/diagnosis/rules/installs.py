@@ -123,7 +123,9 @@ def _local_copy(case: Case, sign: Sign) -> str | None:
         return f"A checkout of {quote(name)} without its compiled part" if counts else None
     if name not in _IMPORT_NAMES:
         return None
-    script = next((frame for frame in outside if frame.rpartition("/")[2] == f"{name}.py"), None)
+    named = re.findall(r"\(([^()]{1,400}\.py)\)", sign.line.replace("\\", "/"))
+    files = [*outside, *(path for path in named if "-packages/" not in path)]
+    script = next((path for path in files if path.rpartition("/")[2] == f"{name}.py"), None)
     return quote(script) if script else f"A file named {quote(f'{name}.py')}" if sign.kind == "not-a-package" else None
 
 

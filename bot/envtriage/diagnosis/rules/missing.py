@@ -6,7 +6,7 @@ from envtriage.diagnosis import fixes, releases
 from envtriage.diagnosis.case import Case, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, quote
 from envtriage.diagnosis.rules import loaded
-from envtriage_parsers import Role, State
+from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.libraries import Library, library_in
 from envtriage_parsers.versions import numbers
 
@@ -35,7 +35,9 @@ def missing_library(case: Case) -> Iterator[Finding]:
         if library.component == "libcuda":
             yield from _no_driver_library(case, sign)
         else:
-            yield _missing(case, library, sign, Confidence.NOTE if case.cpu_meant else case.weigh(sign))
+            yield _missing(
+                case, library, sign, Confidence.NOTE if case.cpu_meant else case.weigh(sign, case.missing_operator)
+            )
     yield from _asked_for_in_words(case)
     yield from _tensorflow_skips_gpu(case)
     yield from _unresolved_in_listing(case)
@@ -91,6 +93,11 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
             f"Install the package in the traceback in its build for CUDA {have}, or move everything to CUDA {needed}."
         )
         return case.finding(_CAUSE, confidence, summary, [sign, present], fix)
+    if other := _other_cudnn(case, library):
+        wanted, installed = numbers(library.number)[0], numbers(other.version)[0]
+        summary = f"Something needs {name} from cuDNN {wanted}, but this environment has cuDNN {installed}."
+        fix = Fix(f"Install a release of the package in the traceback that is built for cuDNN {installed}.")
+        return case.finding(_CAUSE, confidence, summary, [sign, other], fix)
     summary = f"{name}{f' from CUDA {needed}' if needed else ''} is needed, but is not found."
     on_disk = [
         fact
@@ -98,7 +105,12 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         if fact.path and library.number and loaded.major_of(fact) == numbers(library.number)[0]
     ]
     major = needed or have
-    if known and fixes.pin_on(machine, library.component):
+    supported = numbers(machine.highest_cuda)[:1]
+    if needed and supported and supported[0] < needed:
+        fix = Fix(
+            f"Your driver stops at CUDA {supported[0]}: install the package in the traceback in its build for that."
+        )
+    elif known and fixes.pin_on(machine, library.component):
         fix = fixes.restore_library(case, library.component)
     elif on_disk and case.shell == "sh":
         entries = [loaded.folder_of(on_disk[0]), *fixes.entries_of(case, "LD_LIBRARY_PATH")]
@@ -117,6 +129,15 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         what = f"CUDA {needed}" if needed else "that version"
         fix = Fix(f"Install {what} and put its library folder on {path}, or use a build for the CUDA that you have.")
     return case.finding(_CAUSE, confidence, summary, [sign, *on_disk[:1]], fix)
+
+
+def _other_cudnn(case: Case, library: Library) -> Fact | None:
+    """Installing the wanted major would overwrite the wheel that the framework needs."""
+    wheels = case.machine.wheels_of("cudnn") if releases.family(library.component) == "cudnn" else []
+    differs = library.number and all(numbers(wheel.version)[:1] != numbers(library.number)[:1] for wheel in wheels)
+    pin = fixes.pin_on(case.machine, "cudnn")
+    is_pinned = pin and numbers((pin.version or "").lstrip("=>~"))[:1] == numbers(library.number)[:1]
+    return wheels[0] if wheels and differs and not is_pinned else None
 
 
 def _tensorflow_skips_gpu(case: Case) -> Iterator[Finding]:

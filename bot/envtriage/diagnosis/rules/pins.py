@@ -8,6 +8,7 @@ from envtriage.diagnosis.case import Case, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, quote
 from envtriage.diagnosis.machine import FRAMEWORKS
 from envtriage_parsers import Fact, Role
+from envtriage_parsers.versions import numbers
 
 _CAUSE = "pin-violation"
 _MISSING_NAME = re.compile(
@@ -25,6 +26,11 @@ def pin_violation(case: Case) -> Iterator[Finding]:
                 yield _broken(case, required, installed)
     yield from _removed_names(case)
     yield from _protobuf(case)
+    if sign := case.first("numpy-refused-by-numba"):
+        major, minor, *_ = (*numbers(sign.value("highest")), 0)
+        summary = f"Your Numba accepts NumPy only up to {quote(sign.value('highest'))}."
+        fix = Fix("Upgrade Numba, or hold NumPy back:", fixes.pip("install", f"numpy<{major}.{minor + 1}"))
+        yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, machine.fact_of("numpy")], fix)
     if sign := case.first("requirement-refused"):
         wanted = sign.value("requirement")
         summary = f"A package needs {quote(wanted)}, but you have {quote(sign.value('found'))}."

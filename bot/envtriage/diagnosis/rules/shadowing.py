@@ -1,6 +1,5 @@
 """A copy that is found earlier displaces the one that the framework came with."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from envtriage.diagnosis import fixes, releases
 from envtriage.diagnosis.case import Case, Ground
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, Row, quote
 from envtriage.diagnosis.rules import copies, cudnn, loaded
-from envtriage.diagnosis.rules.abi import TORCH_SYMBOL
+from envtriage.diagnosis.rules.abi import TORCH_SYMBOL, is_torch_itself
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.versions import numbers
 
@@ -117,13 +116,14 @@ def _fix(case: Case, intruders: list[Fact], variable: str | None, folders: list[
         text = "To test this, run your program once without that folder on the path:"
         return Fix(text, fixes.run_without(case, variable, *folders))
     where = quote(loaded.folder_of(intruders[0]))
-    return Fix(f"Remove the copy in {where}, or update it to the version that your packages brought.")
+    return Fix(f"Take {where} off the loader's search path, or update its copy to what your packages brought.")
 
 
 def _another_torch(case: Case) -> Iterator[Finding]:
     """torch's own libraries fit each other, unless one of them came from another install."""
     for sign in case.shown("undefined-symbol"):
-        if re.search(r"/torch/lib/lib(?:torch|c10|shm)\w*\.so", sign.line) and TORCH_SYMBOL.match(sign.value("symbol")):
+        # In a checkout, they may be left from an earlier build.
+        if is_torch_itself(sign) and "-packages/" in sign.line and TORCH_SYMBOL.match(sign.value("symbol")):
             summary = "One of torch's libraries is loaded from another torch install."
             text = "A libtorch or another environment is probably on the path. To test this, run once with:"
             yield case.finding(

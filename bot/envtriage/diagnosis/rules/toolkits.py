@@ -1,5 +1,6 @@
 """The toolkit that compiles is the wrong one, or is one of several."""
 
+import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis import fixes, hardware, releases
@@ -22,7 +23,8 @@ def toolkit_mismatch(case: Case) -> Iterator[Finding]:
             sign.value("torch") or (built and built.version),
         )
         yours = f"CUDA {quote(torch)}" if torch else "another"
-        summary = f"The build uses the nvcc of CUDA {quote(nvcc)}, but your torch is built with {yours}."
+        used = f"the nvcc of CUDA {quote(nvcc)}" if nvcc else "another toolkit's nvcc"
+        summary = f"The build uses {used}, but your torch is built with {yours}."
         fix = _use_toolkit(case, torch) if torch else Fix("Set CUDA_HOME to a toolkit that matches torch.version.cuda.")
         yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign, toolkit, built], fix)
     if sign := case.first("host-compiler-refused"):
@@ -43,7 +45,8 @@ def toolkit_mismatch(case: Case) -> Iterator[Finding]:
         yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign], fix)
     if sign := case.first("toolkit-too-old"):
         summary = f"The build needs CUDA {quote(sign.value('needed'))} or later, but finds an older nvcc."
-        fix = _use_toolkit(case, sign.value("needed"))
+        fits = built and not hardware.is_older(built.version, sign.value("needed"))
+        fix = _use_toolkit(case, (built and fits and built.version) or sign.value("needed"))
         yield case.finding(_MISMATCH, case.weigh(sign), summary, [sign, toolkit], fix)
 
 
@@ -82,13 +85,24 @@ def multiple_toolkits(case: Case) -> Iterator[Finding]:
         confidence = Confidence.LIKELY if failure else Confidence.NOTE
         yield case.finding(_SEVERAL, confidence, summary, [*picks, failure], fix, "CUDA toolkit", rows)
 
+    for sign in case.shown("headers-differ"):
+        nvcc, headers = sign.value("nvcc"), sign.value("headers")
+        if not nvcc or numbers(nvcc)[:2] != numbers(headers)[:2]:
+            which = f"CUDA {quote(nvcc)} and {quote(headers)}" if nvcc else "two CUDA releases"
+            fix = Fix(
+                "Take both from one toolkit, or from wheels of one release. This lists each nvcc:", _where(case, "nvcc")
+            )
+            summary = f"The build takes nvcc and the CUDA headers from {which}."
+            yield case.finding(_SEVERAL, case.weigh(sign), summary, [sign, *picks], fix)
+
     # Several versions on one line say what is installed. Spread over a text, they say what was tried.
     stated = machine.all("cuda", Role.STATED)
     stated = _distinct([fact for fact in stated if fact.line == stated[0].line])
     in_form = any(
         report.format == "tensorflow-issue-form" and set(stated) <= set(report.facts) for report in machine.reports
     )
-    if len(stated) > 1 and in_form and (complaint := case.first("build-fails")):
+    tried = stated and re.search(r"(?i)\b(?:tried|tested|or|also)\b", machine.evidence(stated[0]).text)
+    if len(stated) > 1 and in_form and not tried and (complaint := case.first("build-fails")):
         both = f"{quote(stated[0].version)} and {quote(stated[1].version)}"
         summary = f"CUDA {both} are both installed, and the build picks one."
         fix = Fix(

@@ -29,7 +29,8 @@ def gpu_hidden(case: Case) -> Iterator[Finding]:
         elif first.isdecimal() and count and int(first) >= count and not machine.may_be_cut(machine.gpus[-1].fact):
             summary = f"{_CUDA} starts with {quote(first)}, but this machine's last GPU is number {count - 1}."
             yield case.finding("gpu-hidden", case.weigh_fact("gpu"), summary, grounds, fix)
-        elif first.isdecimal() and not count and int(first) > 0 and error and error.kind == "no-device":
+        # Whoever lists several GPUs has several.
+        elif first == devices.detail and first.isdecimal() and int(first) and not count and case.shown("no-device"):
             summary = f"{_CUDA} starts with {quote(first)}, which hides every GPU unless there is one of that number."
             yield case.finding("gpu-hidden", Confidence.LIKELY, summary, grounds, fix)
 
