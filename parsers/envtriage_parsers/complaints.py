@@ -11,6 +11,7 @@ from envtriage_parsers.tables import load_table
 
 _FRAGMENTS = {
     "gpu": r"(?:gpus?|cuda(?: devices?)?|(?:graphics|video) cards?|(?:my|the) card|rtx ?\d{4})",
+    "framework": r"(?:tensorflow|tf|(?:py)?torch|jax|paddle)",
     "not": r"(?:not|n't|never|no longer|cant|unable to|fails? to|failed to|failing to)",
     "word": r"(?:[\w.+-]{1,30} )",
     # "Does not use the GPU" is a complaint; "does not use the GPU memory" is not.

@@ -12,6 +12,7 @@ from pathlib import Path
 from envtriage.triage.verdict import judge
 
 SAMPLES = Path(__file__).parents[1] / "samples"
+REPORT = (SAMPLES / "torch-healthy.txt").read_text(encoding="utf-8")
 KEYWORDS = re.compile(
     "cannot open shared object|undefined symbol|no kernel image|driver version is insufficient|too old|mismatch"
     "|not compiled with cuda|is not compatible|glibc_|cudnn_status|compiled using numpy|stub library",
@@ -22,9 +23,7 @@ SHAPES = {
     "endless digits": lambda n: "1234567890",
     "one error repeated": lambda n: "ImportError: libcudart.so.12: cannot open shared object file: No such file\n",
     "all errors different": lambda n: f"ImportError: x.so: undefined symbol: _ZN3c10{n}\nValueError: {n}\n",
-    "all reports different": lambda n, report=(SAMPLES / "torch-healthy.txt").read_text(): report.replace(
-        "2.4.6", f"2.4.{n}"
-    ),
+    "all reports different": lambda n: REPORT.replace("2.4.6", f"2.4.{n}"),
     "one package list": lambda n: f"nvidia-lib{n}==1.2.{n}\n",
 }
 

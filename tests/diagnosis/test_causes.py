@@ -89,6 +89,7 @@ TRIGGERS = {
             + torch_report(),
             '"nvidia-cudnn-cu12==9.*"',
         ),
+        ("Could not load dynamic library 'libcudart.so.11.0'" + tensorflow_form(), "CUDA 11.8 and cuDNN 8.6"),
         ("It keeps looking for libnvrtc.so.11.2." + torch_report(), "its build for CUDA 12"),
         ("My GPU is not detected.\n" + DLERROR.format("libcudnn.so.8") + tensorflow_form(), "CUDA 11.8 and cuDNN 8.6"),
         (

@@ -19,6 +19,15 @@ def complains(text):
         "[Bug]: cannot find any CUDA devices",
         "When I start it, the GPU is not used",
         "程序无法使用GPU",
+        "TF 2.17 fails to work with GPUs",
+        "PyTorch doesn't run on my GPU",
+        "Unable to run TensorFlow on GPU",
+        "Can't get the GPU to work",
+        "JAX runs only on CPU",
+        "The GPU isn't showing up",
+        "GPU cannot be used",
+        "tf.test.is_gpu_available() returns False",
+        "It uses the CPU instead of the GPU",
     ],
 )
 def test_complaints(text):
@@ -30,6 +39,8 @@ def test_complaints(text):
     [
         "It does not use the GPU memory fully.",
         "This cannot use CUDA graphs.",
+        "torch.linalg.eig does not work on GPU",
+        "I cannot get GPU memory statistics",
         "It should fall back if the GPU is not available.",
         "- [ ] My GPU is not detected",
         "<!--\nIf relevant: GPU not detected?\n-->",

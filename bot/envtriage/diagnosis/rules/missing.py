@@ -145,7 +145,9 @@ def _tensorflow_skips_gpu(case: Case) -> Iterator[Finding]:
         return
     tried = [(library_in(sign.value("library")), sign) for sign in case.shown("optional-library-not-found")]
     absent = [(library, sign) for library, sign in tried if library and library.component not in ("libcuda", "cupti")]
-    skipped, complaint = case.first("gpu-libraries-skipped"), case.first("gpu-unused")
+    # A title names the notice without the loader's words that follow it in a log.
+    titles = (sign for _, sign in absent if sign.symptom.line == 1 and "dlerror" not in sign.line)
+    skipped, complaint = case.first("gpu-libraries-skipped"), case.first("gpu-unused") or next(titles, None)
     has_no_driver = any(library and library.component == "libcuda" for library, _ in tried)
     if not (skipped or (absent and complaint and not has_no_driver)):
         return
