@@ -117,9 +117,11 @@ def test_an_existing_label_keeps_its_look_and_an_archived_one_is_skipped(repo, s
     assert repo.labels["env: mismatch"]["color"] == "000000"
 
 
-def test_a_label_that_another_run_has_just_created(github, repo, settle):
+@pytest.mark.parametrize("explained", [True, False])
+def test_a_label_that_another_run_has_just_created(github, repo, settle, explained):
     repo.labels["env: mismatch"] = {"name": "env: mismatch"}
     github.fail("GET", "/labels/", 404)
+    github.fail("POST", "/lib/labels$", 422, times=0 if explained else 1, message="Validation Failed")
     issue = repo.open(OLD_DRIVER)
     settle(issue)
     assert is_triaged(issue)

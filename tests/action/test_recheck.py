@@ -30,6 +30,36 @@ def test_a_clean_result_is_answered_too(repo, settle, role, body):
     assert issue.labels == []
 
 
+def test_a_custom_role_that_builds_on_triage(repo, settle):
+    repo.roles["helper"] = "custom role above triage"
+    command = (issue := repo.open(HEALTHY)).comment("/recheck", by="helper")
+    settle(issue)
+    assert command.reactions == ANSWERED
+
+
+@pytest.mark.parametrize("counts", [True, False], ids=["a friend reacted too", "no counts of reactions"])
+def test_an_interrupted_answer_is_finished(github, repo, runner, settle, counts):
+    issue = repo.open(OLD_DRIVER)
+    settle(issue)
+    issue.unlabel("env: mismatch")
+    command = issue.comment("/recheck", by="maintainer")
+    command.reactions.append(("friend", "eyes"))
+    command.lists_reactions = counts
+    github.fail("POST", "/issues/1/labels$", 502)
+    settle(issue)
+    assert (command.reactions[1:], sorted(issue.labels)) == (ANSWERED, sorted(DRIVER_LABELS))
+    github.requests.clear()
+    runner.look_at(issue)
+    assert len(github.requests) <= 6
+
+
+def test_a_token_that_runs_out_does_not_make_a_maintainer_a_stranger(github, repo, runner):
+    issue = repo.open(HEALTHY)
+    issue.comment("/recheck", by="maintainer")
+    github.fail("GET", "/permission$", 401, message="Bad credentials")
+    assert "Bad credentials" in runner.look_at(issue, status=1).log
+
+
 @pytest.mark.parametrize("by", ["reporter", "stranger", "other[bot]", None])
 def test_anyone_elses_causes_no_write(github, repo, settle, by):
     repo.roles["other[bot]"] = "admin"

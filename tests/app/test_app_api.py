@@ -25,6 +25,12 @@ def test_another_apps_id_is_refused(app):
         GitHubApp(app.github.api_url, "8", private_key()).login()
 
 
+def test_a_suspended_installation_is_not_taken_for_a_missing_permission(app, ours):
+    app.github.fail("POST", "/access_tokens$", 403, message="This installation has been suspended")
+    with pytest.raises(Refused, match=r"has been suspended\)\.$"):
+        ours.client_for(1)
+
+
 def test_each_installation_gets_one_token(app, ours):
     with ThreadPoolExecutor(8) as jobs:
         list(jobs.map(ours.client_for, [1, 2] * 8))

@@ -49,6 +49,7 @@ def issue_json(api_url, issue):
 
 def comment_json(comment):
     counts = {content: sum(content == given for _, given in comment.reactions) for content in _REACTIONS}
+    rollup = filled("reaction-rollup", total_count=len(comment.reactions), **counts)
     return filled(
         "issue-comment",
         **({} if comment.body is None else {"body": comment.body}),
@@ -56,7 +57,7 @@ def comment_json(comment):
         user=user_json(comment.user),
         created_at=comment.created_at,
         updated_at=comment.edited_at or comment.created_at,
-        reactions=filled("reaction-rollup", total_count=len(comment.reactions), **counts),
+        **({"reactions": rollup} if comment.lists_reactions else {}),
     )
 
 
@@ -82,8 +83,12 @@ def get_repo(request, repo):
 
 def get_permission(request, repo, login):
     role = repo.roles.get(login, "read")
-    user = {**user_json(login), "role_name": role}
-    return 200, {"permission": _PERMISSIONS.get(role, "write"), "role_name": role, "user": user}
+    # A custom role's name ends in that of the role that it builds on.
+    base = role.rpartition(" ")[2]
+    rank = list(_PERMISSIONS).index(base)
+    granted = {name: rank <= index for index, name in enumerate(("admin", "maintain", "push", "triage", "pull"))}
+    user = {**user_json(login), "role_name": role, "permissions": granted}
+    return 200, {"permission": _PERMISSIONS[base], "role_name": role, "user": user}
 
 
 def get_file(request, repo, path):

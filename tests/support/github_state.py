@@ -28,6 +28,8 @@ class Comment:
     edited_at: str | None = None
     reactions: list = field(default_factory=list)
     """Pairs of login and content."""
+    lists_reactions: bool = True
+    """Their counts are no required part of a comment."""
 
     def edit(self, body):
         self.body, self.edited_at = body, now()

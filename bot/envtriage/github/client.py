@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from github import Auth, Github, GithubException
+from github import Auth, Github
 from urllib3 import Retry
 
 from envtriage.github.errors import GitHubError, NotFound, RateLimited, ReadOnly, Refused, Retryable
@@ -73,9 +73,6 @@ class Client:
             try:
                 # Of a whole address PyGithub keeps only the path, so the token never goes to another host.
                 status, headers, text = self._github.requester.requestJson(method, url, dict(query), input=body)
-            except GithubException as error:
-                # Raised while an App's installation token is fetched.
-                raise _failure("a request for a token", error.status, error.headers or {}, error.data) from error
             except requests.RequestException as error:
                 raise Retryable(f"GitHub did not answer {what} ({type(error).__name__}).") from error
             except RuntimeError as error:
@@ -108,7 +105,8 @@ def _failure(what: str, status: int, headers: Mapping[str, str], data: object) -
         return NotFound(message, status)
     if status == 403 and _READ_ONLY.search(said):
         return ReadOnly(message, status)
-    if status == 403:
+    # The App's own calls are refused for other reasons, such as a suspended installation.
+    if status == 403 and re.search(r"/repos(itories)?/", what):
         message += f" The token needs the permission `{'contents: read' if '/contents/' in what else 'issues: write'}`."
     return Refused(message, status)
 

@@ -51,10 +51,10 @@ def read_issue(client: Client, repository: str, number: int) -> tuple[str, Issue
         number=number,
         title=data["title"],
         body=data.get("body") or "",
-        author=_login(data.get("user")),
+        author=login_of(data.get("user")),
         by_bot=_is_bot(data.get("user")),
         created_at=_time(data["created_at"]),
-        labels=tuple(label if isinstance(label, str) else label["name"] for label in data["labels"]),
+        labels=tuple(label if isinstance(label, str) else label.get("name", "") for label in data["labels"]),
         closed=data["state"] == "closed",
     )
 
@@ -86,12 +86,12 @@ def read_thread(client: Client, repository: str, issue: Issue, login: Callable[[
     unanswered = []
     for recheck in filter(None, map(read_recheck, comments)):
         comment = recheck.comment
-        # One that the marker covers costs no request.
-        if comment.id <= answered_up_to and comment.acknowledged:
-            newest = recheck if comment.id == answered_up_to else newest
-        elif may_recheck(comment.author):
+        # An earlier one that the marker covers costs no request. The answer to the last may have been interrupted.
+        if comment.id < answered_up_to and comment.acknowledged is not False:
+            continue
+        if comment.id == answered_up_to or may_recheck(comment.author):
             newest = recheck
-            if not _has_our_reaction(client, repository, comment, login):
+            if not _has_our_reaction(client, repository, comment, login, default=comment.id <= answered_up_to):
                 unanswered.append(comment)
     return Thread(issue, comments, ours, newest, tuple(unanswered))
 
@@ -101,7 +101,7 @@ def read_label_events(client: Client, repository: str, number: int, login: Calla
         LabelEvent(
             name=data["label"]["name"],
             added=data["event"] == "labeled",
-            by_us=_login(data.get("actor")) == login(),
+            by_us=login_of(data.get("actor")) == login(),
             at=_time(data["created_at"]),
         )
         for data in client.pages(f"/repos/{repository}/issues/{number}/events")
@@ -113,33 +113,41 @@ def read_label_events(client: Client, repository: str, number: int, login: Calla
 def _may_recheck(client: Client, repository: str, user: str) -> bool:
     try:
         data = client.request("GET", f"/repos/{repository}/collaborators/{quote(user, safe='')}/permission")
-    except Refused:
+    except Refused as error:
+        # A token that has just run out says nothing about the user.
+        if error.status == 401:
+            raise
         return False
-    # `permission` says "read" for the triage role, and `role_name` may be a custom one.
-    return data.get("permission") in ("admin", "write") or data.get("role_name") in ("triage", "maintain")
+    # `permission` says "read" for the triage role, and a custom role that builds on it shows only in `permissions`.
+    granted = (data.get("user") or {}).get("permissions") or {}
+    by_name = data.get("permission") in ("admin", "write") or data.get("role_name") in ("triage", "maintain")
+    return by_name or granted.get("triage") is True
 
 
-def _has_our_reaction(client: Client, repository: str, comment: Comment, login: Callable[[], str]) -> bool:
+def _has_our_reaction(
+    client: Client, repository: str, comment: Comment, login: Callable[[], str], default: bool
+) -> bool:
     """The lasting record of an answer: a person may delete the comment that holds the marker."""
     try:
         reactions = client.pages(f"/repos/{repository}/issues/comments/{comment.id}/reactions", content=REACTION)
-        return any(_login(reaction.get("user")) == login() for reaction in reactions)
+        return any(login_of(reaction.get("user")) == login() for reaction in reactions)
     except NotFound:
-        return comment.acknowledged
+        return default
 
 
 def _comment(data: Any) -> Comment:
+    count = (data.get("reactions") or {}).get(REACTION)
     return Comment(
         id=data["id"],
         body=data.get("body") or "",
-        author=_login(data.get("user")),
+        author=login_of(data.get("user")),
         by_bot=_is_bot(data.get("user")),
         updated_at=_time(data["updated_at"]),
-        acknowledged=bool((data.get("reactions") or {}).get(REACTION, True)),
+        acknowledged=None if count is None else count > 0,
     )
 
 
-def _login(user: Any) -> str | None:
+def login_of(user: Any) -> str | None:
     """Every deleted account is `ghost`, so two of them are not one person."""
     login = user["login"].lower() if user else None
     return None if login == "ghost" else login

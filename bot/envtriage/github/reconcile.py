@@ -119,7 +119,8 @@ class _Pass:
             if isinstance(write, AddLabels) and answer is None:
                 continue
             self.written.append(write)
-            if isinstance(write, PostComment) and (author := answer["user"]["login"].lower()) != self.login():
+            author = isinstance(write, PostComment) and reader.login_of(answer.get("user"))
+            if author and author != self.login():
                 self.known_login = author
                 self.warnings.append(f"The token writes as `{author}`. Set the input `bot-login` to that.")
                 return False

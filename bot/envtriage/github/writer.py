@@ -41,16 +41,19 @@ class Writer:
 
     def _make_usable(self, label: Label) -> bool:
         """Create the label, which GitHub would otherwise make grey and unexplained. An archived one cannot be set."""
-        with suppress(NotFound):
-            existing = self.client.request("GET", f"/repos/{self.repository}/labels/{quote(label.name, safe='')}")
+        if existing := self._find(label):
             return not existing.get("archived_at")
         try:
             self._send("POST", "labels", {"name": label.name, "color": label.color, "description": label.description})
         except Refused as error:
             # A pass on another issue can get there first.
-            if "already_exists" not in str(error):
+            if error.status != 422 or not ("already_exists" in str(error) or self._find(label)):
                 raise
         return True
+
+    def _find(self, label: Label) -> Any:
+        with suppress(NotFound):
+            return self.client.request("GET", f"/repos/{self.repository}/labels/{quote(label.name, safe='')}")
 
     def _delete(self, path: str) -> None:
         with suppress(NotFound):

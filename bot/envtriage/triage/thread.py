@@ -38,8 +38,8 @@ class Comment:
     author: str | None
     by_bot: bool
     updated_at: datetime
-    acknowledged: bool = False
-    """Somebody gave it the reaction with which the bot answers a /recheck."""
+    acknowledged: bool | None = None
+    """Whether somebody gave it the reaction with which the bot answers a /recheck. GitHub need not say."""
 
 
 @dataclass(frozen=True, slots=True)
