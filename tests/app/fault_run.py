@@ -2,9 +2,12 @@
 
 import json
 import random
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+
+import psycopg
 
 from tests.app.postgres import running_postgres
 from tests.app.replica import SAMPLES, Replica, eventually
@@ -53,18 +56,18 @@ def fault_run(folder, deliveries, kills, seed=0):
             for turn in range(kills + 1):
                 share = senders.map(send, sends[turn :: kills + 1])
                 if turn == 0:
-                    _restart_database(postgres, one)
+                    _restart_database(postgres, github)
                 else:
-                    _kill_at_work(replicas[turn % 2], github, only_master=turn % 3 == 0)
+                    _kill_at_work(replicas[turn % 2], app, url, only_master=turn % 3 == 0)
                 list(share)
                 if turn:
                     replicas[turn % 2].start()
-            eventually(lambda: _all_arrived(app) and one.metric("unfinished_jobs") == 0, seconds=600)
+            eventually(lambda: _all_arrived(app) and one.is_idle(), seconds=600)
             return Result(
                 issues=len(expected),
                 wrong=[_describe(issue) for issue, labels in expected if not _is_right(github, issue, labels)],
                 unanswered_sends=sum(listed["status_code"] != 202 for listed, _ in app.attempts),
-                redeliveries=len(app.attempts) - len(sends),
+                redeliveries=sum(write.endswith("/attempts") for write in github.writes),
                 jobs_taken_over=sum(line["jobs"] for r in replicas for line in r.logged("jobs taken over")),
                 faults=sum(request.status in (403, 429, 502) for request in github.requests),
                 seconds=round(time.monotonic() - started),
@@ -95,26 +98,37 @@ def _misbehave(github, chance):
     fail(None, 0.005, 429, headers={"Retry-After": 1})
 
 
-def _restart_database(postgres, replica):
-    eventually(lambda: replica.metric("unfinished_jobs", state="running"))
+def _restart_database(postgres, github):
+    eventually(lambda: any(request.path.startswith("/repos/") for request in github.requests))
     postgres.stop()
     time.sleep(2)
     postgres.start()
 
 
-def _kill_at_work(replica, github, only_master):
-    """Kill the replica while it waits for GitHub, or after a few seconds if it gets no job."""
-    port = int(github.url.rpartition(":")[2])
-    workers, deadline = replica.processes(), time.monotonic() + 5
+def _kill_at_work(replica, app, database_url, only_master):
+    """Kill the replica while it has a job. If its peer takes them all, there are more."""
+    patience = time.monotonic() + 5
+    running = "SELECT 1 FROM dbos.workflow_status WHERE status = 'PENDING' AND executor_id = %s"
 
-    def is_at_work():
-        return any(link.raddr and link.raddr.port == port for worker in workers for link in worker.net_connections())
+    def frozen_at_work():
+        if time.monotonic() > patience:
+            with app.github.lock:
+                spare = app.github.repo("spare/lib").open("Thank you.")
+            app.deliver(replica.port, payload(spare, installation=10**6))
+        time.sleep(0.2)
+        # Frozen, it cannot finish the job between the look and the kill.
+        replica.signal(signal.SIGSTOP)
+        found = db.execute(running, [replica.logged("running jobs")[-1]["replica"]]).fetchone()
+        if not found:
+            replica.signal(signal.SIGCONT)
+        return found
 
-    time.sleep(0.5)
-    eventually(lambda: is_at_work() or time.monotonic() > deadline)
+    with psycopg.connect(database_url, autocommit=True) as db:
+        eventually(frozen_at_work)
     if only_master:
         replica.process.kill()
         replica.process.wait()
+        replica.signal(signal.SIGCONT)
     else:
         replica.kill()
 

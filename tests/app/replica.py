@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -112,4 +113,9 @@ class Replica:
         return sum(s.value for s in samples if s.name == f"envtriage_{name}" and labels.items() <= s.labels.items())
 
     def wait_until_idle(self, seconds=60):
-        eventually(lambda: time.sleep(0.1) or self.metric("unfinished_jobs") == 0, seconds)
+        eventually(lambda: time.sleep(0.1) or self.is_idle(), seconds)
+
+    def is_idle(self):
+        """The counts are missing, not zero, while the database does not answer."""
+        counts = re.findall(r"^envtriage_unfinished_jobs\S* (\S+)", self.get("/metrics").text, re.MULTILINE)
+        return set(map(float, counts)) == {0}

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from urllib.parse import urlencode
 
 import pytest
 
@@ -33,9 +34,10 @@ def test_the_answer_is_that_of_the_command(shared, sample):
         (BROKEN.replace("\n", "\r\n").encode("utf-16"), "text/plain"),
         (BROKEN.encode("utf-8-sig") + b"\xff\x00", "application/octet-stream"),
         (json.dumps({"text": BROKEN + "\ud800"}).encode(), "application/json"),
+        (urlencode({"text": BROKEN}).encode(), "application/x-www-form-urlencoded"),
         ([BROKEN[:100].encode(), BROKEN[100:].encode()], None),
     ],
-    ids=["as curl sends it", "mislabelled", "UTF-16", "stray bytes", "wrapped in JSON", "chunked"],
+    ids=["as curl sends it", "mislabelled", "UTF-16", "stray bytes", "wrapped in JSON", "a form", "chunked"],
 )
 def test_the_text_may_come_in_any_form(shared, body, content_type):
     response = shared.post("/api/check", iter(body) if isinstance(body, list) else body, {"Content-Type": content_type})
@@ -67,6 +69,8 @@ def test_the_collector_is_served_as_it_is(shared):
 
 def test_other_requests_get_a_plain_refusal(shared):
     assert shared.get("/webhook").status_code == 405
+    # Where a mistyped webhook address leads. A 413 would keep the delivery from being asked for again.
+    assert [shared.post(path, b"x" * 300_000).status_code for path in ("/", "/webhook/")] == [405, 404]
     assert shared.get("//nothing/%ff[").status_code == 404
     assert shared.get("/static/%2e%2e/settings.py").status_code == 404
 

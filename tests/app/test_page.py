@@ -60,6 +60,16 @@ def test_markup_in_any_part_of_an_answer_stays_text(page):
     assert page.locator("#result :is(img, script, marquee)").count() == 0
 
 
+def test_two_facts_on_one_line_are_both_shown(page):
+    evidence = [{"line": 1, "text": text} for text in ("a==1", "b==2", "a==1")]
+    finding = {"cause": "x", "confidence": "likely", "summary": "x", "fix": {"text": "x", "commands": []}}
+    findings = [finding | {"evidence": evidence}, finding | {"evidence": []}]
+    page.route("**/api/check", lambda route: route.fulfill(json={"reports": [], "findings": findings}))
+    check(page, "a==1, b==2")
+    expect(page.locator("mark")).to_have_text("a==1\nb==2")
+    expect(page.get_by_role("heading", name="Evidence")).to_have_count(1)
+
+
 def test_each_other_outcome_is_explained_and_keeps_the_text(page):
     for text, where, said in [
         ((SAMPLES / "torch-healthy.txt").read_text(), "#verdict", "No version confusion found"),

@@ -84,7 +84,7 @@ def test_sigterm_lets_the_running_job_finish(app, tmp_path, database_url):
         assert replica.process.wait(30) == 0
         eventually(lambda: gone(processes))
     assert issue.labels == BROKEN_LABELS
-    assert {json.loads(line)["level"] for line in replica.log_file.read_text().splitlines()} == {"info"}
+    assert [line for line in replica.log_file.read_text().splitlines() if json.loads(line)["level"] != "info"] == []
     assert not list(tmp_path.glob("envtriage-metrics-*"))
 
 

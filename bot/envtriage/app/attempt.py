@@ -60,7 +60,8 @@ class Attempts:
     def _after_failure(self, job: Job, error: Exception) -> Retry | None:
         if isinstance(error, GitHubError) and error.status == 401:
             self.app.forget_token(job.installation)
-        retry = plan_retry(job, error, time.time())
+        now = time.time()
+        retry = plan_retry(job, error, now)
         if retry is None:
             metrics.JOBS.labels("given_up").inc()
             log.error("job given up", **_explain(error))
@@ -74,7 +75,7 @@ class Attempts:
             retry = Retry(retry.job, at)
         limited = isinstance(error, pacing.Paused | RateLimited)
         metrics.JOBS.labels("rate_limited" if limited else "failed").inc()
-        (log.info if limited else log.warning)("job delayed", seconds=round(retry.at - time.time()), **_explain(error))
+        (log.info if limited else log.warning)("job delayed", seconds=round(retry.at - now), **_explain(error))
         return retry
 
 

@@ -3,18 +3,21 @@
 import json
 import multiprocessing
 import os
+import re
 import signal
 import threading
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from urllib.parse import unquote_to_bytes
 
 from envtriage.triage.links import Links
 from envtriage.triage.verdict import judge
 from envtriage_parsers import decode
 
 _SECONDS = 7
+_SECONDS_TO_START = 60
 
 
 class CheckFailed(Exception):
@@ -52,13 +55,20 @@ def _start(links: Links) -> tuple[BaseProcess, Connection]:
     with theirs:
         process = context.Process(target=_answer, args=(theirs, links), daemon=True)
         process.start()
+    # Were its start counted against the first text, a busy machine would kill it each time before it got going.
+    with suppress(OSError, EOFError):
+        if ours.poll(_SECONDS_TO_START):
+            ours.recv()
+        else:
+            process.kill()
     return process, ours
 
 
 def _answer(pipe: Connection, links: Links) -> None:
-    os.nice(10)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(10)
     with suppress(OSError, EOFError):
+        pipe.send("ready")
         while True:
             pipe.send(_check(pipe.recv_bytes(), links))
 
@@ -72,8 +82,11 @@ def _check(body: bytes, links: Links) -> str | CheckFailed:
 
 
 def _text_in(body: bytes) -> str:
-    """The body, or the `text` of a JSON object. No report in JSON has a key of that name."""
+    """The body, or the `text` of a form or a JSON object. No report in JSON has a key of that name."""
     text = decode(body)
+    # Not by the content type: curl calls any body a form.
+    if re.fullmatch(r"text=[^\s&]*", text):
+        return decode(unquote_to_bytes(text.removeprefix("text=").replace("+", " ")))
     with suppress(ValueError, RecursionError):
         match json.loads(text):
             case {"text": str(wrapped)}:

@@ -94,11 +94,12 @@ class Front:
 
     async def _respond(self, scope: Message, body: _Body) -> Response:
         lane = self._lanes.get(scope["path"], self._other)
-        if int(dict(scope["headers"]).get(b"content-length", 0)) > lane.max_bytes:
+        if 0 < lane.max_bytes < int(dict(scope["headers"]).get(b"content-length", 0)):
             raise _too_large(lane)
         async with AsyncExitStack() as held:
             try:
-                data = await asyncio.wait_for(body.read(lane, held), _READ_SECONDS)
+                # A delivery to a wrong path must not get a 413, which would keep it from being asked for again.
+                data = await asyncio.wait_for(body.read(lane, held), _READ_SECONDS) if lane.max_bytes else b""
             except asyncio.TimeoutError:
                 raise RequestTimeout(f"The request did not arrive within {_READ_SECONDS} seconds.") from None
             answer = lane.threads.submit(Response.from_app, self._app, _environ(scope, data), buffered=True)

@@ -59,6 +59,8 @@ class _Master(Arbiter):  # type: ignore[misc]
 class _RootLogger(Logger):  # type: ignore[misc]
     def setup(self, _config: object) -> None:
         self.error_log.propagate = True
+        # Every stop behind a proxy meets idle connections, and closing them is no cause for alarm.
+        self.error_log.addFilter(lambda record: not str(record.msg).startswith("Forcing close of"))
 
 
 class _Application(BaseApplication):  # type: ignore[misc]

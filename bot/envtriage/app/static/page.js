@@ -16,7 +16,9 @@ function sentence(text) {
 }
 
 function excerpt(evidence, lines) {
-  const marked = new Map(evidence.map((item) => [item.line, item.text]));
+  // One line of a report can hold several facts, each of which is evidence.
+  const marked = new Map();
+  for (const { line, text } of evidence) marked.set(line, new Set(marked.get(line)).add(text));
   const shown = new Set([...marked.keys()].flatMap((line) => [line - 1, line, line + 1]));
   const numbers = [...shown].filter((line) => marked.has(line) || lines[line - 1]?.trim()).sort((a, b) => a - b);
   return numbers.map((line, index) => {
@@ -25,7 +27,8 @@ function excerpt(evidence, lines) {
     row.dataset.line = line;
     row.classList.toggle("marked", marked.has(line));
     row.classList.toggle("after-gap", index > 0 && numbers[index - 1] < line - 1);
-    row.append(marked.has(line) ? element("mark", marked.get(line)) : element("span", shorten(lines[line - 1])));
+    const cited = marked.has(line) && [...marked.get(line)].join("\n");
+    row.append(cited ? element("mark", cited) : element("span", shorten(lines[line - 1] ?? "")));
     return row;
   });
 }
@@ -41,6 +44,7 @@ function card(finding, lines) {
   $(".cause", article).textContent = finding.cause;
   $(".summary", article).append(...sentence(finding.summary));
   $(".excerpt", article).append(...excerpt(finding.evidence, lines));
+  $(".evidence", article).hidden = finding.evidence.length === 0;
   $(".fix", article).append(...sentence(finding.fix.text));
   $(".command code", article).textContent = finding.fix.commands.join("\n");
   $(".command", article).hidden = finding.fix.commands.length === 0;
