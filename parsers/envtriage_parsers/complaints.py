@@ -12,7 +12,7 @@ from envtriage_parsers.tables import load_table
 _FRAGMENTS = {
     "gpu": r"(?:gpus?|cuda(?: devices?)?|(?:graphics|video) cards?|(?:my|the) card|rtx ?\d{4})",
     "framework": r"(?:tensorflow|tf|(?:py)?torch|jax|paddle)",
-    "not": r"(?:not|n't|never|no longer|cant|unable to|fails? to|failed to|failing to)",
+    "not": r"(?:(?:can)?not|[a-z]{2,6}n't|(?:ca|do|does|wo|is)nt|never|no longer|unable to|fails? to|failed to|failing to)",
     "word": r"(?:[\w.+-]{1,30} )",
     # "Does not use the GPU" is a complaint; "does not use the GPU memory" is not.
     "whole": r"\b(?![ -](?:mem|graph|stream|kernel|ops?\b|\d|index|ids?\b|util|tensor|cache|delegate|direct|home))",
@@ -40,7 +40,8 @@ _MOST_PROSE = 262_144
 @cache
 def _patterns() -> list[tuple[str, str, re.Pattern[str]]]:
     def compiled(choices: list[str]) -> re.Pattern[str]:
-        return re.compile(re.sub(r"%(\w+)%", lambda name: _FRAGMENTS[name[1]], "|".join(choices)), re.MULTILINE)
+        pattern = re.sub(r"%(\w+)%", lambda name: _FRAGMENTS[name[1]], "|".join(choices))
+        return re.compile(rf"(?=\S)(?:(?<![a-z])|(?![a-z]))(?:{pattern})", re.MULTILINE)
 
     return [(kind, entry["area"], compiled(entry["says"])) for kind, entry in load_table("complaints").items()]
 

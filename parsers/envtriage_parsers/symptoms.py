@@ -26,13 +26,18 @@ _PART = re.compile(r"\{(\w+):(\w+)\}| \.\.\. ")
 _CHOICE = re.compile(r"<([^<>]*\|[^<>]*)>")
 _MOST_OF_A_KIND = 20
 _RAISED = re.compile(r"Error:\s(?:The\s)?$")
-_EXCEPTION = re.compile(
-    r"(?<![\w.])(?:[a-z_][\w.]{0,80}\.)?(?P<type>\w{0,40}(?:Error|Exception))(?::|$)(?P<message>[^\n]{0,300})"
-    r"|(?<![\w.])(?P<other>(?:[a-z_]\w{0,30}\.){1,6}[A-Z]\w{1,40}(?=: [A-Za-z])|KeyboardInterrupt|StopIteration)"
-    r"|Segmentation fault|\bSIG(?:SEGV|ABRT|ILL|FPE)\b|core dumped|Check failed: |INTERNAL ASSERT|Bus error|^Killed$",
-    re.MULTILINE,
+_CRASH = (
+    "Segmentation fault|SIG(?:SEGV|ABRT|ILL|FPE)|core dumped|Check failed: |INTERNAL ASSERT|Bus error|Killed$"
+    "|KeyboardInterrupt|StopIteration"
 )
-_OTHER_WARNING = re.compile(r"(?<=[a-z])Warning: ")
+_EXCEPTION = re.compile(
+    r"(?<![\w.])(?:[a-z_][\w.]{0,80}\.)?(?P<type>\w{0,40}(?:Error|Exception))(?::|$)(?P<message>.{0,300})"
+    r"|(?<![\w.])(?P<other>(?:[a-z_]\w{0,30}\.){1,6}[A-Z]\w{1,40}(?=: [A-Za-z]))"
+    rf"|{_CRASH}"
+)
+# Far quicker to look for, and on every line that holds an exception.
+_EXCEPTION_CUE = re.compile(rf"(?:Error|Exception|\.[A-Z]\w{{1,40}}: |{_CRASH}).*", re.MULTILINE)
+_OTHER_WARNING = re.compile(r"Warning: (?<=[a-z]Warning: )")
 
 
 @dataclass(frozen=True)
@@ -116,12 +121,17 @@ def _matches(pattern: Pattern, page: Page, lowered: str, gravity: Gravity, expla
 
 
 def _exceptions(page: Page, gravity: Gravity, explained: set[int]) -> Iterator[Symptom]:
-    for found in _EXCEPTION.finditer(page.text):
-        index = page.index_at(found.start())
-        is_code = page.lines[index].startswith(("except ", "class ", "raise ", "def ", "import ", "from "))
-        if index not in explained and not is_code and not gravity.survived(index, found.start(), "other"):
-            values = {"type": found["type"] or found["other"] or "crash", "message": (found["message"] or "").strip()}
-            yield Symptom("exception", "other", index + 1, index + 1, found[0], values, survived=False)
+    for cue in _EXCEPTION_CUE.finditer(page.text):
+        index = page.index_at(cue.start())
+        if index in explained or page.lines[index].startswith(
+            ("except ", "class ", "raise ", "def ", "import ", "from ")
+        ):
+            continue
+        for found in _EXCEPTION.finditer(page.text, page.offset_of(index), cue.end()):
+            if not gravity.survived(index, found.start(), "other"):
+                name, message = found["type"] or found["other"] or "crash", (found["message"] or "").strip()
+                values = {"type": name, "message": message}
+                yield Symptom("exception", "other", index + 1, index + 1, found[0], values, survived=False)
 
 
 def _distinct(symptoms: Iterator[Symptom]) -> Iterator[Symptom]:

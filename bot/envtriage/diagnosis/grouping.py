@@ -1,7 +1,8 @@
 """Decides which reports describe one machine, within a text and along a thread."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from operator import attrgetter
 
 from envtriage.diagnosis.machine import Machine
 from envtriage_parsers import Fact, Reading, Report, Role
@@ -9,6 +10,7 @@ from envtriage_parsers import Fact, Reading, Report, Role
 # A piece this close below a whole report is its tail, such as the nvidia-smi table that JAX prints.
 _TAIL_LINES = 6
 TYPED_FORMATS = ("typed", "variables")
+_without_line = attrgetter(*(field.name for field in fields(Fact) if field.name != "line"))
 
 
 def machines_in(reading: Reading) -> tuple[Machine, ...]:
@@ -85,7 +87,3 @@ def _typed_builds(reports: Iterable[Report]) -> list[Fact]:
 
 def _is_named_gpu(fact: Fact) -> bool:
     return fact.component == "gpu" and fact.role is Role.INSTALLED and bool(fact.detail)
-
-
-def _without_line(fact: Fact) -> Fact:
-    return replace(fact, line=0)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from envtriage.diagnosis import tables
 from envtriage_parsers.versions import numbers
@@ -42,6 +43,7 @@ def capability(text: str | None) -> Capability | None:
     return (version[0], version[1]) if len(version) > 1 else None
 
 
+@lru_cache(maxsize=1024)
 def capability_of(name: str) -> Capability | None:
     """A name that nvidia-smi cut keeps only its whole words."""
     words = re.sub(r"\S*\.\.\.$", "", name[:200])

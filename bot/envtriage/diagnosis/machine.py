@@ -55,15 +55,17 @@ class Machine:
         return next((report for report in self.reports if report.whole), None)
 
     def all(self, component: str, *roles: Role, state: State = State.PRESENT, owner: str | None = None) -> list[Fact]:
+        if component not in self._by_component:
+            return []
         return [
             fact
-            for fact in self._by_component.get(component, ())
+            for fact in self._by_component[component]
             if fact.state is state and (not roles or fact.role in roles) and owner in (None, fact.owner)
         ]
 
     def one(self, component: str, *roles: Role, owner: str | None = None) -> Fact | None:
         """The fact that gives the version, in the first role that has one; None where those disagree."""
-        for role in roles:
+        for role in roles if component in self._by_component else ():
             found = [fact for fact in self.all(component, role, owner=owner) if fact.version]
             # `conda list` may describe another environment than the running Python.
             found = [fact for fact in found if fact.via != "conda"] or found

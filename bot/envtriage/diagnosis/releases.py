@@ -74,11 +74,13 @@ def tensorflow_stack(version: str | None) -> tuple[str, str] | None:
     return (row[0], row[1]) if row and series <= numbers(tables.load("releases")["tensorflow"]["newest"]) else None
 
 
+@lru_cache(maxsize=4096)
 def family(component: str) -> str:
     """cuDNN's parts are one library, and so are cuBLAS and cuBLASLt."""
     return {"cublaslt": "cublas"}.get(component, "cudnn" if component.startswith("cudnn_") else component)
 
 
+@lru_cache(maxsize=4096)
 def is_library(component: str) -> bool:
     return component != "source" and family(component) in tables.load("sonames")["wheels"]
 

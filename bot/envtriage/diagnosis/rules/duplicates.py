@@ -7,17 +7,25 @@ from dataclasses import replace
 from envtriage.diagnosis import fixes, releases, tables
 from envtriage.diagnosis.case import Case, Ground
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, quote
+from envtriage.diagnosis.machine import Machine
 from envtriage.diagnosis.rules import copies, cudnn
 from envtriage_parsers import Role, State
 from envtriage_parsers.versions import numbers, package_name
 
 # The distributions that install one import name.
-RIVALS = {
+_RIVALS = {
     "onnxruntime": r"onnxruntime(?:-(?:gpu|directml|openvino|training))?",
     "paddlepaddle": r"paddlepaddle(?:-gpu)?",
     "cupy": r"cupy(?:-cuda\d+x?)?",
     "tensorflow": r"tensorflow(?:-cpu)?",
 }
+
+
+def distributions_of(machine: Machine, name: str) -> list[str]:
+    """Those on this machine that install this import name."""
+    if name not in _RIVALS:
+        return [name]
+    return [other for other in machine.components if other.startswith(name) and re.fullmatch(_RIVALS[name], other)]
 
 
 def duplicate_install(case: Case) -> Iterator[Finding]:
@@ -30,8 +38,8 @@ def duplicate_install(case: Case) -> Iterator[Finding]:
         else:
             summary = "Several CuPy packages are installed, and overwrite each other's files."
             yield case.finding("duplicate-install", confidence, summary, [sign], Fix("Remove all, then install one."))
-    for framework, pattern in RIVALS.items():
-        facts = [fact for name in machine.components if re.fullmatch(pattern, name) and (fact := machine.fact_of(name))]
+    for framework in _RIVALS:
+        facts = [fact for name in distributions_of(machine, framework) if (fact := machine.fact_of(name))]
         facts = [fact for fact in facts if machine.all(fact.component, Role.INSTALLED, Role.STATED)]
         if len(facts) > 1:
             about_it = (s for s in case.shown("import-fails") if re.search(f"{framework[:6]}|导入", s.line.lower()))

@@ -8,7 +8,7 @@ from envtriage.diagnosis.case import Case, Ground, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, Row, quote
 from envtriage.diagnosis.machine import Machine, agree
 from envtriage.diagnosis.rules import loaded
-from envtriage.diagnosis.rules.duplicates import RIVALS
+from envtriage.diagnosis.rules.duplicates import distributions_of
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.model import NO_PACKAGE
 from envtriage_parsers.versions import numbers
@@ -36,11 +36,7 @@ def _imports(machine: Machine) -> Iterator[tuple[Fact, Fact | None]]:
     for name in machine.components:
         if not releases.is_library(name) and name not in ("libcuda", "python", "driver", "cuda") and name[0] != "$":
             for fact in (*machine.all(name, Role.LOADED), *machine.all(name, Role.LOADED, state=State.FAILED))[:1]:
-                names = (
-                    [other for other in machine.components if re.fullmatch(RIVALS[name], other)]
-                    if name in RIVALS
-                    else [name]
-                )
+                names = distributions_of(machine, name)
                 yield fact, next((found for other in names if (found := machine.one(other, Role.INSTALLED))), None)
 
 
