@@ -227,7 +227,7 @@ def test_an_answer_that_is_no_list_is_not_kept(github):
 
 def test_wait_sits_out_what_would_otherwise_stop_the_run(github, monkeypatch):
     waits = []
-    monkeypatch.setattr("envtriage.cli.backtest.sleep", waits.append)
+    monkeypatch.setattr("envtriage.cli.backtest.from_github.sleep", waits.append)
     github.repo().open(UNRELATED)
     exhaust(github, "/issues$")
     assert github.backtest("--wait").exit_code == 0
