@@ -190,3 +190,32 @@ def test_a_damaged_library_has_no_version(bare):
     assert [
         result.one(name, "on-disk", path=f"~/cudnn/lib/lib{name}.so.9").version for name in ("cudnn", "cudnn_ops")
     ] == [None, None]
+
+
+@pytest.mark.parametrize("swapped", [True, False], ids=["swapped", "deleted"])
+def test_a_damaged_engine_is_really_opened(machine, workshop, swapped):
+    file = machine.site / "nvidia/cudnn/lib" / ENGINES
+    file.unlink()
+    if swapped:
+        file.write_bytes(workshop.cudnn(13)[ENGINES] + bytes(8))
+    result = machine.collect()
+    assert "Nothing was amiss" not in result.text
+    assert "Unable to load any of {libcudnn_engines_precompiled.so.9}" in result.text
+    if swapped:
+        assert lead_cause(result) == "mixed-sublibraries"
+    else:
+        assert result.one("cudnn_engines_precompiled", "would-load", process="torch").state is State.ABSENT
+
+
+@pytest.mark.parametrize(("minor", "version"), [(24, "9.24.0"), (13, None)])
+def test_a_part_that_holds_no_version_has_that_of_the_wheel_it_was_copied_from(machine, workshop, minor, version):
+    machine.put_on_path({ENGINES: workshop.cudnn(minor)[ENGINES]})
+    engines = machine.collect().one("cudnn_engines_precompiled", "loaded", process="torch")
+    assert (engines.version, engines.package) == (version, NO_PACKAGE)
+
+
+def test_the_python_path_is_not_blamed_where_torch_comes_from_it_too(machine):
+    machine.variables["PYTHONPATH"] = machine.site
+    result = machine.collect()
+    assert result.one("cudnn", "loaded", process="torch").via == "preloaded by torch"
+    assert diagnose([result.reading]).findings == ()

@@ -91,6 +91,26 @@ def test_a_crowded_machine_with_eight_gpus_fits_150_lines(machine, workshop):
     assert "left out for room" in result.text
 
 
+def test_many_frameworks_that_fail_still_fit_150_lines(machine, workshop):
+    machine.install_driver(gpus=8)
+    machine.put_on_path(workshop.cudnn(13))
+    load = "import ctypes, glob\nfor path in glob.glob('../copy*/*.so.*'): ctypes.CDLL(path)\n"
+    for number in range(20):
+        machine.write(f"copy{number}", {"libcublas.so.13.1.1": workshop.cublas(1)})
+    for name in ("jax", "cupy", "onnxruntime", "tensorflow"):
+        machine.install(name, "1.0", {f"{name}/__init__.py": f"{load}raise OSError('no {name}')"})
+    result = machine.collect("--run", "python", "-c", load)
+    assert len(result.text.splitlines()) == 150
+    assert result.one("tensorflow", "loaded").detail == "OSError: no tensorflow"
+    assert result.one("cudnn", "loaded", process="cudnn").version == "9.13.0"
+    assert result.one("nvidia-cudnn-cu13", "installed").version == "9.24.0.43"
+
+
+def test_a_long_variable_is_given_whole(bare):
+    bare.variables["LD_LIBRARY_PATH"] = value = ":".join(f"/opt/modules/{number:040}/lib" for number in range(200))
+    assert bare.collect().one("$LD_LIBRARY_PATH", "loaded").detail == value
+
+
 def test_json_fits_the_schema_and_gives_the_same_facts_as_markdown(machine, workshop):
     machine.put_on_path(workshop.cudnn(13))
     machine.install(

@@ -71,10 +71,36 @@ def test_a_file_in_the_working_folder_shadows_the_wheel(machine):
     assert result.one("torch", "installed").version == "2.14.1"
 
 
-def test_a_script_named_after_an_absent_framework_is_not_run(bare):
-    bare.write("project", {"paddle.py": "open('ran', 'w')"})
+@pytest.mark.parametrize("file", ["paddle.py", "paddle/__init__.py"])
+def test_a_module_named_after_an_absent_framework_is_not_run(bare, file):
+    bare.write("project", {file: "open('ran', 'w')"})
     assert bare.collect().all("paddlepaddle", "loaded") == []
     assert not (bare.project / "ran").exists()
+
+
+def test_a_build_in_the_working_folder_is_imported(bare):
+    bare.write("project/cudnn", {"__init__.py": "__version__ = '1.36.0'", "_compiled_module.so": ""})
+    assert bare.collect().one("nvidia-cudnn-frontend", "loaded").version == "1.36.0"
+
+
+@pytest.mark.parametrize(
+    ("name", "source"), [("numpy", ""), ("random", ""), ("random", "raise OSError('no dice')")], ids=str
+)
+def test_a_file_that_an_import_trips_over_is_named(bare, name, source):
+    bare.install("numpy", "2.4.6", {"numpy/__init__.py": "seed = 1"})
+    bare.install("jax", "0.9.0", {"jax/__init__.py": f"import queue, {name}\n{name}.seed"})
+    bare.write("project", {f"{name}.py": source, "queue.py": ""})
+    result = bare.collect()
+    rival = result.one(name, "loaded", state=State.FAILED)
+    assert (rival.path, rival.package, rival.via) == (f"~/project/{name}.py", NO_PACKAGE, "working folder")
+    assert result.all("queue", "loaded") == []
+
+
+def test_a_file_that_hides_the_cuda_namespace_is_named(bare):
+    bare.install("cuda-bindings", "13.5.1", {"cuda/bindings/__init__.py": "__version__ = '13.5.1'"})
+    assert bare.collect().one("cuda-bindings", "loaded").path.endswith("/cuda/bindings/__init__.py")
+    bare.write("project", {"cuda.py": ""})
+    assert bare.collect().one("cuda-bindings", "loaded", state=State.FAILED).path == "~/project/cuda.py"
 
 
 def test_a_checkout_on_the_python_path_shadows_the_wheel(machine):

@@ -47,9 +47,11 @@ def test_only_listed_variables_are_shown_and_secret_values_never(bare):
     bare.variables.update(
         NCCL_TOKEN="plain-words-1", CUDA_API_KEY="plain-words-2", CUDA_NOTES="plain-words-3", CUDA_VISIBLE_DEVICES=UUID
     )
-    failing(bare, "the server refused plain-words-1 and plain-words-2")
+    bare.variables.update(DB_PASSWORD="20260131", MAX_TOKENS="131072")
+    failing(bare, "the server refused plain-words-1, plain-words-2 and 20260131 for 131072")
     result = bare.collect()
     assert "plain-words" not in result.text
+    assert "refused ***, *** and *** for 131072" in result.text
     assert {fact.component: fact.detail for fact in result.report.facts if fact.component[0] == "$"} == {
         "$CUDA_VISIBLE_DEVICES": "GPU-***"
     }

@@ -2,13 +2,14 @@
 
 import os
 import pty
+import signal
 import subprocess
 
 import psutil
 import pytest
 
 from envtriage_parsers.model import State
-from tests.collector.miniature import COLLECTOR, DRIVER
+from tests.collector.miniature import COLLECTOR, DRIVER, Result
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,21 @@ def test_odd_locales_and_file_names(machine, workshop):
         "LD_LIBRARY_PATH",
         "~/dé jà \N{REPLACEMENT CHARACTER}/libcudnn.so.9",
     )
+
+
+def test_ctrl_c_leaves_no_traceback_and_no_files(bare):
+    bare.install("jax", "0.9.0", {"jax/__init__.py": "import os, time; os.kill(os.getppid(), 2); time.sleep(600)"})
+    bare.variables["TMPDIR"] = scratch = bare.write("tmp", {"keep": ""})
+    # A shell's background jobs ignore the signal, and hand that down.
+    done = bare.run(COLLECTOR, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert (done.returncode, done.stdout, done.stderr.split()[0]) == (130, b"", b"Stopped.")
+    assert os.listdir(scratch) == ["keep"]
+
+
+def test_it_runs_in_a_notebook_whose_output_is_no_file(bare):
+    cell = f"import io, runpy, sys; sys.stdout = io.StringIO(); runpy.run_path({str(COLLECTOR)!r}, run_name='__main__')"
+    done = bare.run("-c", f"{cell}; sys.__stdout__.write(sys.stdout.getvalue())")
+    assert Result(done.stdout.decode()).one("python", "loaded").path == "~/venv/bin/python"
 
 
 def test_progress_shows_only_on_a_terminal(bare):

@@ -103,6 +103,10 @@ def library_of(path: str) -> str:
     return "libcuda" if name in ("cuda", "nvcuda") else name
 
 
+def is_part(path: str) -> bool:
+    return library_of(path).startswith("cudnn_")
+
+
 def read(path: str, size: int = -1) -> str:
     try:
         with open(path, "rb") as file:
@@ -335,6 +339,14 @@ def describe(error: BaseException) -> str:
     return last if first.partition(": ")[2] in last else f"{first[:400]}; then {last}"
 
 
+def callers(error: BaseException) -> Iterator[str]:
+    """The top-level modules in an error's traceback."""
+    step = error.__traceback__
+    while step:
+        yield str(step.tb_frame.f_globals.get("__name__")).partition(".")[0]
+        step = step.tb_next
+
+
 def mapped(process: int = -1) -> list[str]:
     """The GPU libraries in this process, in the order of loading. On Windows, `process` can be another's handle."""
     paths = []
@@ -389,13 +401,15 @@ def import_all(modules: list[str]) -> dict[str, Any]:
         opened.clear()
         say(importing=name)
         try:
-            spec = importlib.util.find_spec(name)
-            found["file"] = (spec and spec.origin) or ""
-            say(**{name: found})
+            for step in dict.fromkeys([name.partition(".")[0], name]):  # A cuda.py is all that cuda.bindings finds.
+                spec = importlib.util.find_spec(step)
+                found["file"] = (spec and spec.origin) or ""
+                say(**{name: found})
             imported[name] = importlib.import_module(name)
             found["version"] = str(getattr(imported[name], "__version__", ""))
         except BaseException as error:
             found["error"] = describe(error)
+            found["involved"] = " ".join([*re.findall(r"(?:module|from|named) '(\w+)", str(error)), *callers(error)])
         # Linked code gets the first cuDNN that was loaded. The frontend keeps the one that it opened itself.
         copies = [path for path in mapped() if library_of(path) == "cudnn"]
         own = [identity(path) for path in opened if name == "cudnn" and library_of(path) == "cudnn"][-1:]
@@ -466,7 +480,6 @@ def load_cudnn_parts(engines: bool) -> None:
                 instance = getattr(graph, loader + "11getInstanceEv")
                 instance.restype = ctypes.c_void_p
                 getattr(graph, loader + "13loadLibrariesEv")(ctypes.c_void_p(instance()))
-                say(engines=True)
     say(mapped=mapped())
 
 
@@ -768,7 +781,7 @@ class Packages:
 
     def provider(self, module: str, path: str) -> tuple[str, str]:
         """The distribution behind an imported file, and why Python took that file."""
-        candidates = self.named(MODULES[module][1])
+        candidates = self.named(MODULES[module][1] if module in MODULES else canonical(module))
         for each in candidates:
             if each.source and inside(realpath(path), each.source):
                 return each.name, "editable"
@@ -858,8 +871,9 @@ class Trace:
         # The log names a folder after the first list that held it, so a system folder can hide the variable.
         if step != "RPATH" and identity(dirname(path) or ".") in map(identity, entries(variable)):
             return variable
-        if step is None and any(inside(path, join(folder, "nvidia")) for folder in entries("PYTHONPATH")):
-            return "PYTHONPATH"
+        sites = [folder for folder in entries("PYTHONPATH") if inside(path, join(folder, "nvidia"))]
+        if step is None and sites and not (opener in MODULES and inside(find_module(opener), sites[0])):
+            return "PYTHONPATH"  # Unless the framework came from there too, and took its own.
         return step or (f"preloaded by {opener}" if opener and self.started and LINUX else "")
 
 
@@ -959,14 +973,22 @@ class Libraries:
         name, in_name = library_of(path), search(r"\.so\.(\d+\.\d+\.\d+)", realpath(path))
         if name == "libcuda":
             return search(r"\.so\.(\d{3}[.\d]+)$", realpath(path))
-        if name.startswith("cudnn_"):
-            return own_cudnn_version(path) or in_name
+        if is_part(path):
+            return own_cudnn_version(path) or in_name or self.twin_version(path)
         if in_name or not re.match("cu|nv|nccl", name):
             return in_name
         outcome = self.runner.probe(probe_version, path)
         # libcudnn.so.9 passes the question on to a part, which it looks for under its own full version.
         asked = search(r"libcudnn_graph\.so\.(\d+\.\d+\.\d+)", " ".join(outcome.trace.searches))
         return asked or str(outcome.said.get("version", ""))
+
+    def twin_version(self, path: str) -> str:
+        """A part that holds no version may still be a copy of a wheel's."""
+        for wheel in self.packages.named(r"nvidia-cudnn-cu\d+"):
+            for file, digest, size in wheel.binaries:
+                if size and library_of(file) == library_of(path) and is_intact(path, digest, size, hash_below=1e7):
+                    return ".".join(wheel.version.split(".")[:3])
+        return ""
 
     @staticmethod
     def conda_owner(path: str) -> tuple[str, str]:
@@ -979,15 +1001,18 @@ class Libraries:
         return NO_PACKAGE, ""
 
     def engines_beside(self, graph: str) -> list[str]:
-        """The names of the parts that libcudnn_graph opens, without those that another wheel left behind."""
+        """The names of the parts that libcudnn_graph opens: those of its wheel, even if deleted, or of its folder."""
         folder = dirname(graph := self.name_of(graph))
-        names = [name for name in listing(folder) if re.match(r"libcudnn_(engines|heuristic)\w*\.so\.\d+$", name)]
-        return [name for name in names if self.packages.owner(join(folder, name))[0] is self.packages.owner(graph)[0]]
+        wheel = self.packages.owner(graph)[0]
+        names = sorted(basename(path) for path, _, _ in wheel.binaries) if wheel else listing(folder)
+        return [name for name in names if re.match(r"libcudnn_(engines|heuristic)\w*\.so\.\d+$", name)]
 
-    def has_rival_parts(self) -> bool:
-        """Whether the loader can see parts of cuDNN that belong to no wheel here."""
-        parts = (path for path in self.searched if library_of(path).startswith("cudnn_"))
-        return any(not self.packages.owner(self.name_of(path))[0] for path in parts)
+    def has_odd_parts(self) -> bool:
+        """Whether a wheel's cuDNN has lost or changed a part, or the loader can see one that belongs to no wheel."""
+        recorded = [file for each in self.packages.reported for file in each.binaries if is_part(file[0])]
+        seen = filter(is_part, [*self.searched, *self.scan(dirname(path) for path, _, _ in recorded)])
+        strays = (path for path in seen if not self.packages.owner(self.name_of(path))[0])
+        return any(strays) or not all(is_intact(*file, hash_below=0) for file in recorded)
 
 
 # ---- 7. Frameworks ---------------------------------------------------------------------------------------------------
@@ -1037,6 +1062,11 @@ class Findings:
         gpu = {True: "yes", False: "no", None: ""}[outcome.said.get("gpu") if name in FRAMEWORKS else None]
         row = {"version": found.get("version", ""), "file": path, "package": package, "via": via, "sees_gpu": gpu}
         self.add("imports", **{"import": MODULES[name][0]}, **row, error=error)
+        involved = set(found.get("involved", "").split()) - {"probe", "cuda", *MODULES}
+        for rival in filter(involved.__contains__, shadowing_modules(dirname(dirname(path))) if involved else ()):
+            file = find_module(rival)  # Such as a numpy.py or a random.py, which the import tripped over.
+            package, via = self.packages.provider(rival, file)
+            self.add("imports", **{"import": canonical(rival)}, file=file, package=package, via=via, error=error)
         return "" if error else path
 
     def errors(self, process: str, outcome: Outcome, reported: bool = False) -> None:
@@ -1066,9 +1096,10 @@ class Findings:
             row = {"via": via, "process": process, "cuda": said.get("built_for", {}).get(path, "")}
             for user in users or [""]:
                 self.library(section, path, **row, used_by=user and MODULES[user][0])
-        if not said.get("engines") and not outcome.failure:
-            for graph in [path for path in paths if library_of(path) == "cudnn_graph"][:1]:
-                self.would_load(graph, self.libraries.engines_beside(graph), modules, paths)
+        for graph in [path for path in paths if library_of(path) == "cudnn_graph" and not outcome.failure][:1]:
+            engines = self.libraries.engines_beside(graph)
+            if unopened := [name for name in engines if library_of(name) not in map(library_of, paths)]:
+                self.would_load(graph, unopened, modules, paths)
         if section == "loaded" and len(modules) == 1:  # Paddle and the frontend, for two, do without in silence.
             names = {library_of(name): name for name in reversed(list(trace.searches)) if library_of(name) in ESSENTIAL}
             self.not_found((names[name] for name in sorted(set(names) - set(map(library_of, everything)))), main)
@@ -1143,11 +1174,18 @@ def find_module(name: str) -> str:
 
 
 def present_frameworks(packages: Packages) -> list[str]:
-    """Those that are installed, or lie on the path as a package. A lone namesake such as cudnn.py is never run."""
+    """Those that are installed, or lie on the path as a package. A namesake of an absent one is never run."""
     found = [name for name, (_, pattern) in FRAMEWORKS.items() if packages.named(pattern)]
     if not any(isfile(join(site, "cuda", "bindings", "__init__.py")) for site in SEARCH_PATH):
         found = [name for name in found if name != "cuda.bindings"]  # cuda-python before 12.6
-    return [n for n in FRAMEWORKS if n in found or ("." not in n and basename(find_module(n)) == "__init__.py")]
+    return [name for name in FRAMEWORKS if name in found or ("." not in name and is_built(find_module(name)))]
+
+
+def is_built(path: str) -> bool:
+    """A package that pip did not install: one with compiled code, or any outside the reporter's own project."""
+    folder = dirname(path)
+    compiled = any(name.endswith((".so", ".pyd")) for name in listing(folder))
+    return basename(path) == "__init__.py" and (compiled or dirname(folder) != WORKING_FOLDER)
 
 
 def torch_looks_plain(packages: Packages) -> bool:
@@ -1171,12 +1209,16 @@ def torch_looks_plain(packages: Packages) -> bool:
             return False
     if any(row["cuda"] != build["cuda"] for row in companion_builds(packages)):
         return False
-    own = [folder for folder in (WORKING_FOLDER, *entries("PYTHONPATH")) if folder != wheels[0].site]
+    return not shadowing_modules(wheels[0].site)
+
+
+def shadowing_modules(site: str) -> list[str]:
+    """The modules in the working folder and on PYTHONPATH, `site` aside, that hide another of their name."""
+    own = [folder for folder in (WORKING_FOLDER, *entries("PYTHONPATH")) if folder != site and folder in SEARCH_PATH]
     others = [folder for folder in SEARCH_PATH if folder not in own]
     local = {name.partition(".")[0] for folder in own for name in listing(folder) if is_module(join(folder, name))}
-    return not any(
-        importlib.machinery.PathFinder.find_spec(name, others) for name in local - {"test", "tests", "__init__"}
-    )
+    names = sorted(name for name in local - {"test", "tests"} if re.fullmatch(r"[A-Za-z]\w*", name))
+    return [name for name in names if importlib.machinery.PathFinder.find_spec(name, others)]
 
 
 def is_module(path: str) -> bool:
@@ -1199,7 +1241,10 @@ def finish_shortcut(findings: Findings, outcome: Outcome) -> bool:
     needed = {"torch", *(name for name, _ in findings.packages.requirements(findings.packages.named("torch")[0]))}
     for path in paths:
         owner, altered, others = findings.packages.owner(libraries.name_of(path))
-        if library_of(path) != "libcuda" and (not owner or owner.name not in needed or altered or others):
+        is_sound = owner and all(is_intact(*file, hash_below=0) for file in owner.binaries if library_of(file[0]))
+        if library_of(path) != "libcuda" and not (
+            owner and owner.name in needed and is_sound and not (altered or others)
+        ):
             return False
     if build["cuda"] != "none" and (
         findings.driver_failed or not said.get("built_for") or said["gpu"] != findings.has_gpu
@@ -1233,7 +1278,7 @@ def frontend_search_order(path: str) -> str:
 def start_frameworks(findings: Findings, full: bool) -> tuple[dict[str, Future[Outcome]], bool]:
     """Start a probe for each framework, and say whether torch's takes the shortcut."""
     runner, packages, names = findings.runner, findings.packages, present_frameworks(findings.packages)
-    engines = full or findings.libraries.has_rival_parts()  # Otherwise tracing cuDNN's engines is exact, and quicker.
+    engines = full or findings.libraries.has_odd_parts()  # Otherwise tracing cuDNN's engines is exact, and quicker.
     probes = {
         name: runner.start(probe_imports, [name], engines or name != "cudnn") for name in names if name != "torch"
     }
@@ -1548,7 +1593,7 @@ def masker(command: Sequence[str]) -> Callable[[str], str]:
     secrets += re.findall(r"://[^/\s:]*:([^/\s]+)@", " ".join([*os.environ.values(), *command]))
 
     def words(names: Iterable[str]) -> str:
-        private = [name for name in names if not re.fullmatch(rf"{COMMON_NAMES}|[\d.]+", name, re.I)]
+        private = [name for name in names if not re.fullmatch(rf"{COMMON_NAMES}|\d{{1,7}}|\d*\.[\d.]*", name, re.I)]
         return "|".join(map(re.escape, sorted(private, key=len, reverse=True))) or "(?!)"
 
     homes = {
@@ -1600,7 +1645,7 @@ TITLES = {"gpu": "GPU", "sees_gpu": "Sees GPU", "cuda": "CUDA", "cudnn": "cuDNN"
 LONGEST_REPORT = 150
 
 
-def markdown(rows: dict[str, list[Row]]) -> str:
+def markdown(rows: dict[str, list[Row]], dense: bool = False) -> str:
     def cell(text: str) -> str:
         text = text.replace("|", "\\|")
         if "`" in text:
@@ -1611,13 +1656,16 @@ def markdown(rows: dict[str, list[Row]]) -> str:
     for section, found in rows.items():
         first, *rest = [key for key in SECTIONS[section] if any(key in row for row in found)] or [""]
         table = []
-        width = max(4, len(found) // 8) if section in ("packages", "requirements") else 99 if section in MERGED else 1
+        is_listing = section in ("packages", "requirements") and not dense
+        width = max(4, len(found) // 8) if is_listing else 99 if section in MERGED else 1
         for values, group in itertools.groupby(found, lambda row: [cell(row.get(key, "")) for key in rest]):  # noqa: B023
             items = [cell(row[first]) for row in group]
             table += [[", ".join(items[start : start + width]), *values] for start in range(0, len(items), width)]
         if table:
             titles = [TITLES.get(key, key.replace("_", " ").capitalize()) for key in (first, *rest)]
             lines += ["", *(f"| {' | '.join(cells)} |" for cells in (titles, ["---"] * len(titles), *table))]
+    if len(lines) + 2 > LONGEST_REPORT and not dense:
+        return markdown(rows, dense=True)
     return "\n".join([*lines, "", f"End of the envtriage report: {sum(map(len, rows.values()))} entries.", ""])
 
 
@@ -1636,7 +1684,8 @@ def publishable(rows: dict[str, list[Row]], mask: Callable[[str], str]) -> dict[
         text = re.sub(r"\x1b\[[\d;]*[A-Za-z]|[\ud800-\udc7f\udd00-\udfff]", "", text)
         text = text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
         text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text).replace("``", "''").strip()
-        text = mask(text[:8000]) if key in FREE_TEXT or text.startswith("--run") else text
+        text = text if key == "value" else text[:8000]  # A fix repeats a variable, so that must be whole.
+        text = mask(text) if key in FREE_TEXT or text.startswith("--run") else text
         return text if len(text) <= 700 or key != "error" else text[:700] + " ..."
 
     result = {
@@ -1646,16 +1695,32 @@ def publishable(rows: dict[str, list[Row]], mask: Callable[[str], str]) -> dict[
         ]
         for section, found in rows.items()
     }
-    # When room runs out, files that nothing loaded go, a folder at a time.
-    left_out, note = 0, {"note": ""}
-    for section in ("on_disk", "would_load"):
-        while result[section] and markdown(result).count("\n") > LONGEST_REPORT:
-            last = result[section][-1].get("folder")
-            kept = [row for row in result[section] if row.get("folder") != last]
-            result["notes"] += [note] * (not left_out)
-            left_out += len(result[section]) - len(kept)
-            result[section], note["note"] = kept, f"{left_out} library files that nothing loaded are left out for room."
-    return result
+    return shortened(result)
+
+
+def shortened(rows: dict[str, list[Row]]) -> dict[str, list[Row]]:
+    """When room runs out, what says least goes first, and a line at a time."""
+    pins = {row.get("of") for row in rows["requirements"]} - {row["import"] for row in rows["imports"]}
+    dispensable: list[tuple[str, Callable[[Row], bool]]] = [
+        ("on_disk", lambda row: True),
+        ("toolkits", lambda row: "picked_by" not in row),
+        ("loaded", lambda row: row.get("process", "").startswith("run, ")),
+        ("would_load", lambda row: "folder" in row and not row["would_load"].startswith("libcudnn")),
+        ("loaded", lambda row: row.get("via") not in VARIABLES and row.get("package", "").startswith("nvidia-")
+            and not row["loaded"].startswith(("libcudnn", "cudnn")) and "note" not in row),
+        ("requirements", lambda row: row.get("of") in pins),
+        *((section, lambda row: True) for section in ("would_load", "errors", "loaded", "requirements", "packages")),
+    ]  # fmt: skip
+    count, note = sum(map(len, rows.values())), {"note": ""}
+    for section, may_go in dispensable:
+        while markdown(rows).count("\n") > LONGEST_REPORT and (spare := list(filter(may_go, rows[section]))):
+            alike = {**spare[-1], SECTIONS[section][0]: ""}
+            line = [row for row in spare if {**row, SECTIONS[section][0]: ""} == alike]
+            line = line if section in MERGED else spare[-1:]
+            rows[section] = [row for row in rows[section] if row not in line]
+            rows["notes"] += [note] * (not note["note"])
+            note["note"] = f"{count + 1 - sum(map(len, rows.values()))} entries are left out for room."
+    return rows
 
 
 def collect(
@@ -1737,10 +1802,16 @@ def main() -> None:
         stack.callback(runner.stop)
         rows = publishable(collect(runner, options.full, command, program), masker(command))
     progress("")
-    sys.stdout.buffer.write((as_json(rows) if options.json else markdown(rows)).encode())
+    with contextlib.suppress(AttributeError):  # A notebook's output is no file.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
+    sys.stdout.write(as_json(rows) if options.json else markdown(rows))
 
 
 if __name__ == "probe":
     serve_probe()
 elif __name__ == "__main__":
-    main()
+    try:
+        main()
+    except KeyboardInterrupt:
+        print("\nStopped. If an import hangs, --timeout 10 gives a report sooner.", file=sys.stderr)
+        sys.exit(130)
