@@ -12,7 +12,7 @@ from envtriage_parsers.tables import load_table
 _FRAGMENTS = {
     "gpu": r"(?:gpus?|cuda(?: devices?)?|(?:graphics|video) cards?|(?:my|the) card|rtx ?\d{4})",
     "framework": r"(?:tensorflow|tf|(?:py)?torch|jax|paddle)",
-    "not": r"(?:(?:can)?not|[a-z]{2,6}n't|(?:ca|do|does|wo|is)nt|never|no longer|unable to|fails? to|failed to|failing to)",
+    "not": r"(?:(?:can)?not|[a-z]{2,6}n't|(?:ca|do|does|wo|is)nt|never|no longer|unable to|fail(?:s|ed|ing)? to)",
     "word": r"(?:[\w.+-]{1,30} )",
     # "Does not use the GPU" is a complaint; "does not use the GPU memory" is not.
     "whole": r"\b(?![ -](?:mem|graph|stream|kernel|ops?\b|\d|index|ids?\b|util|tensor|cache|delegate|direct|home))",
