@@ -54,7 +54,9 @@ def test_charts_and_filters(history):
     with open_page() as page:
         page.goto(address)
         for trait in ("gpu", "driver", "cuda", "framework"):
-            titles = page.locator(f"[data-chart={trait}] .plot [class^=tone]").evaluate_all("all => all.map(i => i.title)")
+            titles = page.locator(f"[data-chart={trait}] .plot [class^=tone]").evaluate_all(
+                "all => all.map(i => i.title)"
+            )
             plotted = sum(int(title.rpartition(" ")[2]) for title in titles)
             assert plotted == sum(trait in row["machine"] for row in rows.values())
         hoppers = sum(row["machine"].get("gpu") == "Hopper" and "2026-05" in row["opened"] for row in rows.values())
