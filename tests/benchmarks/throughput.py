@@ -3,11 +3,15 @@
 python tests/benchmarks/throughput.py [FOLDER OF ISSUE TEXTS]
 """
 
+import io
+import multiprocessing
 import re
+import resource
 import sys
 import time
-import tracemalloc
 from pathlib import Path
+
+import psutil
 
 from envtriage.triage.verdict import judge
 
@@ -38,15 +42,18 @@ def best_seconds(work, rounds):
 
 
 def text_of(shape, size):
-    return "".join(map(shape, range(size // len(shape(size // 100)))))
+    text = io.StringIO()  # A list of the pieces would raise the peak before the work begins.
+    text.writelines(map(shape, range(size // len(shape(size // 100)))))
+    return text.getvalue()
 
 
-def peak_bytes(text):
-    tracemalloc.start()
-    judge(text).to_json("-")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+def cost(name, size):
+    """Seconds for one text, and the megabytes by which it raises the peak of a fresh process."""
+    text = text_of(SHAPES[name], size)
+    judge(REPORT)
+    before = psutil.Process().memory_info().rss
+    seconds = best_seconds(lambda: judge(text).to_json("-"), 1)
+    return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before) / 10**6
 
 
 def main(folder):
@@ -56,14 +63,14 @@ def main(folder):
     print(
         f"{len(texts)} issues: {len(texts) / ours:.0f}/s; keyword scan {len(texts) / peer:.0f}/s ({ours / peer:.1f}x)"
     )
-    for name, shape in SHAPES.items():
-        small, large = text_of(shape, 10**6), text_of(shape, 10**7)
-        seconds = [best_seconds(lambda text=text: judge(text).to_json("-"), 1) for text in (small, large)]
-        memory = [peak_bytes(text) / 10**6 for text in (small, large)]
-        print(
-            f"{name:22} 1 MB: {seconds[0]:5.2f} s, {memory[0]:4.0f} MB; 10 MB: {seconds[1]:5.2f} s, {memory[1]:4.0f} MB"
-            f" ({seconds[1] / seconds[0]:.1f}x, {memory[1] / memory[0]:.1f}x)"
-        )
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for name in SHAPES:
+            small, large = (pool.apply(cost, (name, size)) for size in (10**6, 10**7))
+            print(
+                f"{name:22} 1 MB: {small[0]:5.2f} s, {small[1]:4.0f} MB; 10 MB: {large[0]:5.2f} s, {large[1]:4.0f} MB"
+                f" ({large[0] / small[0]:.1f}x the time)",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
