@@ -1,6 +1,6 @@
 """Issues a second on one core, beside a plain keyword scan; and how time and memory grow with the text.
 
-python tests/benchmarks/throughput.py [FOLDER OF ISSUE TEXTS]
+python -m tests.benchmarks.throughput [FOLDER OF ISSUE TEXTS]
 """
 
 import io
