@@ -131,3 +131,12 @@ def test_a_malformed_value_loses_only_its_entry(value):
 )
 def test_json_of_another_shape_gives_a_problem(rest):
     assert report_in('{"envtriage_report": ' + rest).problem
+
+
+@pytest.mark.parametrize("order", [sorted, reversed])
+def test_json_reads_the_same_with_its_keys_in_another_order(order):
+    original = sample("mixed-folder.json")
+    reordered = json.dumps(json.loads(original, object_pairs_hook=lambda pairs: dict(order(pairs))), indent=1)
+    text = '{"errors": [{"error": "of another tool"}]}\n' + reordered
+    assert (report_in(text).line, report_in(text).problem) == (2, None)
+    assert set(facts(text)) == set(facts(original))

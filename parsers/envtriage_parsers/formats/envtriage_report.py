@@ -12,7 +12,9 @@ from envtriage_parsers.page import Page
 
 FORMAT_VERSION = 1
 
-_JSON_OPENING = re.compile(r'\{\s*"envtriage_report" ?:')
+_FORMAT_KEY = "envtriage_report"
+# A tool that reformats JSON may sort its keys.
+_JSON_OPENING = re.compile(rf'\{{\s*"(?:{"|".join([_FORMAT_KEY, "entries", *SECTIONS])})" ?:')
 _CLOSED_ENTRY = re.compile(r'(?:^|(?<!\\)" ?)[}\]][,\] ]*$')
 _TITLE = r"envtriage report, format (?P<format>\d{1,6})\b"
 # A report that has lost its title is still known by these tables.
@@ -37,7 +39,7 @@ class _Paste:
 
 
 def find(page: Page) -> Iterator[Report]:
-    for found in json_objects(page, _JSON_OPENING):
+    for found in json_objects(page, _JSON_OPENING, _FORMAT_KEY):
         yield _report(_read_json(found, page), found.first, found.last)
     for first, start in page.hits(_START):
         paste = _Paste(int(start["format"] or FORMAT_VERSION))
@@ -48,7 +50,7 @@ def find(page: Page) -> Iterator[Report]:
 
 def _read_json(found: JsonObject, page: Page) -> _Paste:
     top = {leaf.path[0]: leaf.value for leaf in found.leaves if len(leaf.path) == 1}
-    paste = _Paste(top.get("envtriage_report", FORMAT_VERSION), count=top.get("entries") if found.complete else None)
+    paste = _Paste(top.get(_FORMAT_KEY, FORMAT_VERSION), count=top.get("entries") if found.complete else None)
     cells = (leaf for leaf in found.leaves if len(leaf.path) == 3)
     for (section, _), group in groupby(cells, lambda leaf: leaf.path[:2]):
         leaves = list(group)

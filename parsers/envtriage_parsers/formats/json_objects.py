@@ -25,11 +25,13 @@ class JsonObject(NamedTuple):
     complete: bool
 
 
-def json_objects(page: Page, opening: re.Pattern[str]) -> Iterator[JsonObject]:
-    """Claim and read each object at whose opening brace `opening` matches."""
-    for first, found in page.hits(opening):
+def json_objects(page: Page, opening: re.Pattern[str], key: str = "") -> Iterator[JsonObject]:
+    """Claim and read each object at whose opening brace `opening` matches, and that has `key`, first or not."""
+    for first, found in page.hits(opening, key):
         leaves: list[Leaf] = []
         end, complete = _walk(page, found.start(), leaves)
+        if key not in found[0] and not any(leaf.path == (key,) for leaf in leaves):
+            continue
         last = page.index_at(end - 1)
         page.claim(first, last)
         yield JsonObject(first, last, leaves, complete)
