@@ -23,7 +23,8 @@ A fatal fact, such as a CPU build beside a GPU, gives a bare report its diagnosi
 shows another failure, is plainly about something else (40 words of prose, or a program), or says that the CPU is meant.
 A warning that the program survived is weighed the same way, unless it is in the title or the reporter asks about it.
 In a feature request or another proposal, a likely cause is only a note. An error that the reporter says is fixed does
-not count where another one follows it.
+not count where another one follows it. Nor does one that is only mentioned: in a template's checklist or hidden
+comment, as a string in code, or as one that the reporter does not have.
 
 Notes appear in `check`, the job summary, the answer to `/recheck` and the folded part of a comment. The root cause
 comes first and absorbs its consequences. `envtriage explain CAUSE` prints an entry.

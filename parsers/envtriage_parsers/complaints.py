@@ -15,16 +15,23 @@ _FRAGMENTS = {
     "not": r"(?:(?:can)?not|[a-z]{2,6}n't|(?:ca|do|does|wo|is)nt|never|no longer|unable to|fail(?:s|ed|ing)? to)",
     "word": r"(?:[\w.+-]{1,30} )",
     # "Does not use the GPU" is a complaint; "does not use the GPU memory" is not.
-    "whole": r"\b(?![ -](?:mem|graph|stream|kernel|ops?\b|\d|index|ids?\b|util|tensor|cache|delegate|direct|home))",
+    "whole": r"\b(?![ -](?:mem|graph|stream|kernel|ops?\b|\d|index|ids?\b|util|tensor|cache|delegate|direct|home"
+    r"|efficient|fully))",
 }
 # Headings and checklists come from the project's template, and the rest from a program.
 _NOT_PROSE = re.compile(
     r"#|[-*] \[[ xX]\]|_No response_|<!--|[|+\[/]|File \"|\S+\.(?:py|cc):\d|\S+ \d\S* requires "
     r"|\S*(?:Error|Warning|ERROR|WARNING)\b"
 )
+# The headings of GitHub's, PyTorch's and vLLM's forms for what is no bug.
+_PROPOSAL_FORM = re.compile(
+    r"The feature, motivation and pitch$|The doc issue$|Describe the solution you'd like", re.MULTILINE
+)
 _SUPPOSING = re.compile(r"\b(?:if|when|where|unless|whether|in case)\b[^,.;:\n]*\Z")
 # "It works on the CPU" is a comparison, not a wish.
 _COMPARING = re.compile(r"\b(?:works?|worked|fine|ok|no (?:error|problem|issue)s?|instead|correct(?:ly)?)\b")
+# "I don't use a GPU" is a choice, and "I can't" is not.
+_BY_CHOICE = re.compile(r"\b(?:i|we)(?: am|'m| are|'re| do)? (?:not|don'?t) us(?:e|ing)\b")
 _CALL_OR_OPTION = re.compile(r"[()=]|--|num gpus")
 _SENTENCE = re.compile(r"(?:\b[A-Za-z][a-z']{0,20},? ){4}")
 # These scripts put no spaces between words, which have about two letters.
@@ -56,6 +63,8 @@ def find_complaints(page: Page, reports: Sequence[Report]) -> Iterator[Symptom]:
             if _is_meant(kind, found) and (index not in in_code or _CALL_OR_OPTION.search(found[0])):
                 yield Symptom(kind, area, index + 1, index + 1 + found[0].count("\n"), found[0], {}, survived=False)
                 break
+    if heading := _PROPOSAL_FORM.search(page.text, 0, _MOST_PROSE):
+        yield _context("proposal", page.index_at(heading.end() - 1))
     sentences = [index for index, line in enumerate(prose) if index not in in_code and _SENTENCE.search(line)]
     words = sum(prose[index].count(" ") + 1 for index in sentences)
     if words + (0 if text.isascii() else len(_UNSPACED_WORD.findall(text))) >= _WORDS_OF_A_STORY:
@@ -70,7 +79,7 @@ def _is_meant(kind: str, found: re.Match[str]) -> bool:
     after = found.string[found.end() : found.end() + 60].partition("\n")[0]
     if kind == "cpu-meant":
         return not _COMPARING.search(f"{before.rpartition('. ')[2]} {after.partition('. ')[0]}")
-    return kind != "gpu-unused" or not _SUPPOSING.search(before[-30:])
+    return kind != "gpu-unused" or not (_SUPPOSING.search(before[-30:]) or _BY_CHOICE.search(before[-10:] + found[0]))
 
 
 def _context(kind: str, index: int) -> Symptom:

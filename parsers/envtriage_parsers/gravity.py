@@ -1,4 +1,4 @@
-"""Tells the error that ended a run from one that the run survived, and from code that only holds its words."""
+"""Tells the error that ended a run from one that the run survived."""
 
 import re
 from bisect import bisect_right
@@ -12,12 +12,14 @@ from envtriage_parsers.page import Page
 _WARNING = re.compile(
     r"(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b|(?<![A-Z_])WARN(?:ING)?\b|\bwarning(?::|s\.warn)|\bW\d{4} \d"
     r"|(?:^| )[WI] \S{1,200}:\d+\]|\bINFO\b|\bDEBUG\b"
-    r"|Failed to import from|Ignore import error|failed call to cuInit|Could not load dynamic"
+    r"|Failed to import from|Ignore import error|failed call to cuInit|Could not load (?:dynamic|the custom kernel)"
 )
 # TensorFlow logs why it has no GPU at this level, and goes on with the CPU.
 _LOGGED_ERROR = re.compile(r"(?:^| )E \S{1,200}:\d+\]|\bE\d{4} \d")
-_SERVING = re.compile(r'Application startup complete|The server is fired up|HTTP/1\.1" 200')
-_CODE = re.compile(r".*(?:assertRaises|pytest\.raises|filterwarnings|\bmatch=)|(?:assert|if|elif) (?:not )?r?[\"']")
+_AT_WORK = re.compile(
+    r"""Application startup complete|The server is fired up|HTTP/1\.1" 200|To see the GUI go to|Running on local URL"""
+    r"|Epoch \d[^\n]{0,200}loss|\{'loss': \d"
+)
 # These run nvidia-smi and import packages themselves, and print what those say.
 _RELAYING_FORMATS = ("torch-collect-env", "vllm-collect-env", "sglang-check-env")
 
@@ -28,10 +30,6 @@ class Gravity:
     original_lines: list[str]
     reports: Sequence[Report]
 
-    def is_code(self, index: int, offset: int) -> bool:
-        """A test or a handler that expects the error. Comments do count: people paste results there."""
-        return bool(_CODE.match(self._before(index, offset)))
-
     def survived(self, index: int, offset: int, area: str) -> bool:
         """The level stands before the message: in a prefix that cleaning took off, or at the end of the line above."""
         start = self.original_lines[index][:200]
@@ -41,7 +39,7 @@ class Gravity:
             return True
         if area == "gpu" and (_LOGGED_ERROR.search(before) or self._is_relayed(index)):
             return True
-        return area in ("gpu", "import") and self._serves_afterwards(index)
+        return area in ("gpu", "import") and self._works_afterwards(index)
 
     def _before(self, index: int, offset: int) -> str:
         return self.page.text[max(self.page.offset_of(index), offset - 400) : offset]
@@ -50,12 +48,12 @@ class Gravity:
         position = bisect_right(self._relaying, (index + 1, 0))
         return position > 0 and index + 1 < self._relaying[position - 1][1]
 
-    def _serves_afterwards(self, index: int) -> bool:
+    def _works_afterwards(self, index: int) -> bool:
         """Only within one code block: another may be the log of a run that works."""
-        later = bisect_right(self._serving, index)
+        later = bisect_right(self._at_work, index)
         block = bisect_right(self._fences, index)
         return (
-            later < len(self._serving) and block % 2 == 1 and block == bisect_right(self._fences, self._serving[later])
+            later < len(self._at_work) and block % 2 == 1 and block == bisect_right(self._fences, self._at_work[later])
         )
 
     @cached_property
@@ -63,8 +61,8 @@ class Gravity:
         return [(report.line, report.last_line) for report in self.reports if report.format in _RELAYING_FORMATS]
 
     @cached_property
-    def _serving(self) -> list[int]:
-        return [self.page.index_at(found.start()) for found in _SERVING.finditer(self.page.text)]
+    def _at_work(self) -> list[int]:
+        return [self.page.index_at(found.start()) for found in _AT_WORK.finditer(self.page.text)]
 
     @cached_property
     def _fences(self) -> list[int]:

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from itertools import product
 
 from envtriage_parsers.gravity import Gravity
+from envtriage_parsers.mentions import Mentions
 from envtriage_parsers.model import Symptom
 from envtriage_parsers.page import Page
 from envtriage_parsers.tables import load_table
@@ -89,13 +90,14 @@ def find_symptoms(page: Page, gravity: Gravity) -> Iterator[Symptom]:
     lowered = page.text.replace("İ", "I").lower()
     squeezed = lowered.replace(" ", "").replace("\n", "")
     explained: set[int] = set()
+    mentions = Mentions(page)
     found: list[Symptom] = []
     for pattern in _patterns():
         if pattern.cues[0] in squeezed and all(cue in squeezed for cue in pattern.cues[1:]):
             # A kind's later lines are shorter forms, for a message that was cut.
             kinds = (pattern.kind, pattern.unless)
             fuller = {line for s in found if s.kind in kinds for line in range(s.line, s.last_line + 1)}
-            matches = _distinct(_matches(pattern, page, lowered, gravity, explained))
+            matches = _distinct(_matches(pattern, lowered, mentions, gravity, explained))
             found += (s for s in matches if s.line not in fuller)
     yield from found
     yield from _distinct(_exceptions(page, gravity, explained))
@@ -104,11 +106,14 @@ def find_symptoms(page: Page, gravity: Gravity) -> Iterator[Symptom]:
         yield Symptom("other-warning", "context", index + 1, index + 1, "", {}, survived=True)
 
 
-def _matches(pattern: Pattern, page: Page, lowered: str, gravity: Gravity, explained: set[int]) -> Iterator[Symptom]:
+def _matches(
+    pattern: Pattern, lowered: str, mentions: Mentions, gravity: Gravity, explained: set[int]
+) -> Iterator[Symptom]:
+    page = gravity.page
     for found in pattern.regex.finditer(lowered):
         first, last = page.index_at(found.start()), page.index_at(found.end() - 1)
         explained.update(range(first, last + 1))
-        if gravity.is_code(first, found.start()):
+        if mentions.holds(first, found.start()):
             continue
         # "RuntimeError:" may stand alone above its message.
         if page.lines[first - 1].endswith("Error:"):

@@ -26,6 +26,9 @@ def test_a_report_with_few_words_is_still_bare(words):
         "How do I set the context length?",
         "[Usage]: prefix caching",
         "Decoding got slower.",
+        "`torch.arange(3, out=x)` returns float32.",
+        "The trainer ignores save_total_limit.",
+        "It returns 2 fields, expected 3.",
         "我把批次调大以后模型给出的回答前后重复而且每次运行都不一样" * 3,
         "![error](https://example.com/a.png)",
         "torch._dynamo.exc.Unsupported: call_function BuiltinVariable",
@@ -45,6 +48,7 @@ def test_another_topic_makes_a_fatal_fact_a_note(words):
     [
         f"Ignore import error when loading models.llava: {NO_CUDART}{UNRELATED}",
         DSO + UNRELATED,
+        f"```\n{NO_CUDART}Epoch 1: 500/500 loss=0.31\n{UNRELATED}```",
         UNRELATED + torch_report(variables=["GPU Topology:", NVML, "NVIDIA_VISIBLE_DEVICES=all"]),
         f"Streaming gives wrong output.\n```\n{NO_CUDART}INFO: Application startup complete.\n```",
         f"{STORY}\nI get this warning:\nx.py:1: FutureWarning: amp is deprecated\n{OLD_DRIVER}",
@@ -82,12 +86,68 @@ def test_it_does_explain_its_own_consequence(text, cause):
         'with self.assertRaisesRegex(AssertionError, "Torch not compiled with CUDA enabled"):',
         'if "no kernel image is available" in str(error):',
         f"At first:\n{NO_CUDART}I fixed that by reinstalling. Now:\n{UNRELATED}",
+        f"Clearer errors\n\n### 🚀 The feature, motivation and pitch\n\n{NO_KERNEL}",
+        f"[Tracking] Known problems\n\n{NO_KERNEL}",
+        f"Black window\n<!-- Read the guide first for\n{NO_KERNEL}-->\nThe window is black.",
+        f"- [x] I read the entry on {NO_CUDA}",
+        f"> If you get `{NVML}`, reboot.",
+        f"This is not the same as #12 (`{NVML}`).",
+        f"Ruled out: no `{NVML}` in the log.",
+        f"I first had `{NVML}`, but a reboot took care of it.",
+        f'FATAL = [\n    "{NVML}",\n]',
+        f'probe.side_effect = RuntimeError("{NVML}")',
+        "case cudaErrorSystemDriverMismatch:",
+        f'{{"role": "user", "content": "What does {NVML} mean?"}}',
+        'AssertionError: "Torch not compiled with CUDA enabled" does not match "Invalid device"',
+        f"# fixes: {NO_CUDART}RUN apt-get install cuda-cudart-12-4",
     ],
 )
 def test_an_error_that_is_only_mentioned_is_no_evidence(text):
     diagnosis = diagnosed(text)
     assert not diagnosis.suspected
     assert not diagnosis.needs_report
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"<!-- Paste the log below. -->\n{NVML}\n<!-- Thank you. -->",
+        f"<!-- Paste the log below.\n{NVML}",
+        f"If you run the demo, you get `{NVML}`.",
+        f"How do I avoid `{NVML}`?",
+        f"At first I got `{NVML}`, and a reboot has not fixed it.",
+        f"Unlike last week, I get `{NVML}`.",
+        f"print(gpus())  # {NVML}",
+    ],
+)
+def test_an_error_among_other_words_still_counts(text):
+    assert suspected(text) == ["driver-library-mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("words", "causes"),
+    [("I don't use a GPU.", []), ("It does not use the GPU fully.", []), ("I can't use my GPU.", ["cpu-only-build"])],
+)
+def test_not_using_the_gpu_may_be_a_choice(words, causes):
+    assert suspected(words + tensorflow_form("2.15.0", system="Windows 11")) == causes
+
+
+@pytest.mark.parametrize(("title", "causes"), [("RTX 5080 error", ["unsupported-gpu-arch"]), ("Odd colours", [])])
+def test_a_title_that_names_the_gpu_is_about_its_warning(title, causes):
+    warning = "UserWarning: Card with CUDA capability sm_120 is not compatible with the current PyTorch installation."
+    assert suspected(f"{title}\n\n{STORY}\n{warning}") == causes
+
+
+@pytest.mark.parametrize(
+    ("words", "driver", "causes"),
+    [
+        ("Here is my other laptop, where it works:", "570.86.10", ["companion-mismatch"]),
+        ("It works on another machine. This one now says:", "560.35.05", []),
+        ("After the change:", "570.86.10", []),
+    ],
+)
+def test_a_report_from_a_machine_where_it_works_retracts_nothing(words, driver, causes):
+    assert suspected(BROKEN_PIN, words + torch_report(driver=driver, packages=["torchaudio==2.7.1"])) == causes
 
 
 @pytest.mark.parametrize("ending", ["I worked around it with a link.", "I thought I had fixed it, but:\n" + NO_CUDART])

@@ -149,6 +149,7 @@ class Case:
         around = [other for other in self.signs if not other.is_aside or other.source == sign.source]
         kinds = {other.kind for other in around}
         is_the_topic = sign.symptom.line == 1 or ("about-warning" in kinds and "other-warning" not in kinds)
+        is_the_topic |= {"kernel": "about-gpu", "import": "import-fails"}.get(area) in kinds
         unrelated = _other_failure(around, area) or (kinds & {"story", "other-problem"} and not is_the_topic)
         return Confidence.NOTE if unrelated else Confidence.LIKELY
 

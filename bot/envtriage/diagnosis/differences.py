@@ -8,7 +8,7 @@ from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.versions import numbers
 
 _TITLES = {"cuda": "CUDA", "cudnn": "cuDNN", "gpu": "GPU", "os": "platform", "gpu-access": "GPU usable"}
-_DECISIVE = ("gpu-access", "libcuda", "gpu", "driver", "cuda", "rocm", "gpu-archs", *FRAMEWORKS)
+_DECISIVE = ("accelerator", "gpu-access", "libcuda", "gpu", "driver", "cuda", "rocm", "gpu-archs", *FRAMEWORKS)
 _LOADER_VARIABLES = ("$LD_LIBRARY_PATH", "$LD_PRELOAD", "$CUDA_VISIBLE_DEVICES", "$PYTHONPATH")
 _GPU_PREFIXES = ("nvidia-", "cuda-", "torch", "jax", "triton", "xformers", "vllm", "sgl", "flash", "numpy")
 
@@ -46,6 +46,10 @@ def differences(left: Machine, right: Machine) -> list[Difference]:
     ]
     found.sort(key=lambda ranked: ranked[0])
     return [Difference(subject.title(), ours.get(subject), theirs.get(subject)) for _, subject in found]
+
+
+def are_comparable(left: Machine, right: Machine) -> bool:
+    return bool(_values(left).keys() & _values(right).keys())
 
 
 def _formats(machine: Machine) -> set[str]:
@@ -86,6 +90,8 @@ def _values(machine: Machine) -> dict[_Subject, str]:
     values = {subject: ", ".join(sorted(texts)) for subject, texts in grouped.items()}
     if names := sorted({gpu.name.removeprefix("NVIDIA ") for gpu in machine.gpus if gpu.name}):
         values[_Subject("gpu", None)] = ", ".join(names)
+    if machine.accelerator:
+        values[_Subject("accelerator", None)] = machine.accelerator
     if machine.platform:
         values[_Subject("os", None)] = machine.platform
     return values

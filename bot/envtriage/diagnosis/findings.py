@@ -91,5 +91,6 @@ class Finding:
             "confidence": self.confidence.value,
             "summary": self.summary,
             "evidence": [{"line": item.line, "text": item.text} for item in self.evidence],
+            "versions": [{"label": row.label, "version": row.version, "where": row.where} for row in self.rows],
             "fix": {"text": self.fix.text, "commands": list(self.fix.commands)},
         }

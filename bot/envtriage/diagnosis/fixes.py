@@ -141,6 +141,13 @@ def fitting_torch(
     return (installed, best[1]) if best and installed and numbers(best[0])[:2] == current else best
 
 
+def runs_on_gpus(machine: Machine, torch: str) -> bool:
+    """False only where the tables show that no official build of this release has code for a GPU here."""
+    variants = [cuda for release, cuda in releases.torch_builds() if numbers(release)[:2] == numbers(torch)[:2]]
+    targets = " ".join(releases.torch_targets(torch, cuda) or "" for cuda in variants).strip()
+    return not targets or all(hardware.runs_on(targets, gpu.capability) for gpu in machine.gpus if gpu.capability)
+
+
 def install_torch(machine: Machine, build: tuple[str, str]) -> tuple[str, ...]:
     companions = [name for name in ("torchvision", "torchaudio") if machine.fact_of(name)]
     index = f"{TORCH_INDEX}/cu{build[1].replace('.', '')}"

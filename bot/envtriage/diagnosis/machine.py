@@ -78,6 +78,8 @@ class Machine:
         if component == "cuda":
             built = (self.one("cuda", Role.BUILT_WITH, owner=owner) for owner in FRAMEWORKS)
             return next(filter(None, built), None) or self.one("cuda", Role.LOADED, Role.STATED)
+        if component == "rocm":
+            return self.one(component, Role.BUILT_WITH, Role.STATED)
         if releases.is_library(component):
             wheels = self.wheels_of(component)
             loaded = self.one(component, Role.LOADED)

@@ -38,6 +38,8 @@ def pins(package: str, release: str) -> dict[str, str]:
 def release_for(package: str, torch: str) -> str | None:
     """The newest release of a companion that pins this torch, or else the first that takes it: mirrors lag."""
     known: dict[str, list[str]] = tables.load("pins").get(package, {}).get("releases", {})
+    if package == "torchaudio" and torch in known:  # 2.11.0 declares no pin, but is of one set with its namesake.
+        return torch
     fitting = {
         release: pin for release in known if (pin := pins(package, release).get("torch")) and satisfies(torch, pin)
     }
@@ -53,6 +55,12 @@ def torch_builds() -> Iterator[tuple[str, str]]:
 def torch_runs_on_python(release: str, python: str | None) -> bool:
     series = ".".join(map(str, numbers(python)[:2]))
     return satisfies(release, tables.load("releases")["torch-for-python"].get(series, ""))
+
+
+def has_numpy_wheel(specifier: str, python: str | None) -> bool:
+    """Whether an upper bound leaves a wheel for this Python."""
+    first = tables.load("releases")["first-numpy-for-python"].get(".".join(map(str, numbers(python)[:2])))
+    return not first or satisfies(first, specifier)
 
 
 def triton_for(torch: str | None) -> str | None:

@@ -36,6 +36,12 @@ class Diagnosis:
         return tuple(finding for finding in self.findings if finding.suspected)
 
     @property
+    def is_about_a_machine(self) -> bool:
+        """Versions in a wish or a passing remark describe no environment."""
+        fails = any(s.area != "context" and s.kind != "other-problem" for s in self.symptoms)
+        return (self.has_report or fails) and not any(symptom.kind == "proposal" for symptom in self.symptoms)
+
+    @property
     def needs_report(self) -> bool:
         return self.gpu_failure and not self.suspected and not self.has_report
 
@@ -53,11 +59,14 @@ def diagnose(readings: Sequence[Reading], disabled: Collection[str] = ()) -> Dia
     signs: list[Sign] = []
     for source, reading in enumerate(readings):
         newer = machines_at(readings, source)[-_MOST_MACHINES:]
+        said = {symptom.kind for symptom in reading.symptoms}
+        # A report from a machine that never had the fault cannot show it gone.
+        if "works-elsewhere" in said and "solved" not in said and _are_other_hardware(machines, newer):
+            continue
         if len(machines) == len(newer) == 1 and not newer[0].whole:
             newer = (updated(machines[0], newer[0]),)
         elif machines and not any(machine.whole for machine in newer):
             newer = ()
-        said = {symptom.kind for symptom in reading.symptoms}
         if newer and "still-fails" not in said:
             signs = _still_counting(signs, machines, newer, is_solved="solved" in said)
         machines = newer or machines
@@ -77,6 +86,14 @@ def diagnose(readings: Sequence[Reading], disabled: Collection[str] = ()) -> Dia
         harmless=tuple(overview.harmless(lead)),
         platform=lead.platform,
     )
+
+
+def _are_other_hardware(before: Sequence[Machine], after: Sequence[Machine]) -> bool:
+    old, new = (
+        {(m.platform, m.version_of("driver"), *(gpu.capability for gpu in m.gpus)) for m in machines if m.whole}
+        for machines in (before, after)
+    )
+    return bool(old and new) and not old & new
 
 
 def _unsolved(symptoms: Sequence[Symptom]) -> Sequence[Symptom]:

@@ -64,11 +64,16 @@ def _torch_said_so(case: Case, error: Sign | None) -> Iterator[Finding]:
     for sign in signs:
         capability = _refused_capability(sign)
         build = _targets(case.machine, "torch")
-        if not capability or (build and hardware.runs_on(build[0], capability) and case.is_newer(build[1], sign)):
+        fitting = build[1] if build and capability and hardware.runs_on(build[0], capability) else None
+        if not capability or (fitting and (case.is_newer(fitting, sign) or not sign.value("targets"))):
             continue
-        gpu = next((gpu for gpu in case.machine.gpus if gpu.capability == capability), None)
-        summary = f"Your torch has no code for {_named(gpu, capability)}."
-        yield case.finding(_CAUSE, case.weigh(sign, error), summary, [sign, error], _other_torch(case, capability))
+        named = _named(next((gpu for gpu in case.machine.gpus if gpu.capability == capability), None), capability)
+        if fitting:
+            summary = f"The torch that your program loads has no code for {named}, though the reported one has."
+            fix = Fix("The program runs in another environment: print torch.__file__ in it, and update that torch.")
+        else:
+            summary, fix = f"Your torch has no code for {named}.", _other_torch(case, capability)
+        yield case.finding(_CAUSE, case.weigh(sign, error), summary, [sign, error, fitting], fix)
 
 
 def _targets(machine: Machine, owner: str) -> tuple[str, Fact] | None:

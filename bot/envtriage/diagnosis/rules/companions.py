@@ -1,11 +1,13 @@
 """Packages that are released in step with a framework, and are out of step."""
 
+import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis import fixes, releases, tables
 from envtriage.diagnosis.case import Case, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, Row, quote
 from envtriage.diagnosis.machine import Machine
+from envtriage.diagnosis.rules.missing import needs_gpu_library
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.versions import numbers, package_name
 
@@ -56,6 +58,12 @@ def _pin(machine: Machine, companion: Fact, on: str) -> tuple[str, Fact | None] 
     return (pin, None) if pin and not others else None
 
 
+def _failure_in(case: Case, name: str) -> Sign | None:
+    """A name that the package does not export is the caller's mistake, under any torch."""
+    sign = case.failure_naming(name)
+    return None if sign and re.search(rf"cannot import name '[A-Za-z]\w*' from '{name}[.']", sign.line) else sign
+
+
 def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
     machine = case.machine
     companion, torch = machine.fact_of(name), machine.fact_of("torch")
@@ -63,7 +71,7 @@ def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
     pin = companion and _pin(machine, companion, "torch")
     if not (companion and torch and release and pin) or releases.satisfies(release, pin[0].split("+")[0]):
         return
-    error = case.failure_naming(name) or (case.first("torchvision-ops-missing") if name == "torchvision" else None)
+    error = _failure_in(case, name) or (case.first("torchvision-ops-missing") if name == "torchvision" else None)
     error = error or (case.missing_operator if name == "vllm" else None)
     wanted = pin[0].removeprefix("==")
     # Another patch of the same series nearly always works.
@@ -72,12 +80,13 @@ def _broken_pin(case: Case, name: str) -> Iterator[Finding]:
     fatal = another_series and observed and name in _ALWAYS_WHEELS
     confidence = case.weigh_fact("import", error) if error or fatal else Confidence.NOTE
     summary = f"{name} {quote(companion.version)} needs torch {quote(wanted)}, but you have {quote(torch.version)}."
-    if name == "vllm":
-        fix = Fix(
-            "Install the torch that it needs:", fixes.pip("install", f"torch{pin[0]}", f"vllm=={companion.version}")
-        )
-    else:
+    if name != "vllm":
         fix = _matching(machine, name)
+    elif numbers(wanted) < numbers(release) and not fixes.runs_on_gpus(machine, wanted):
+        fix = Fix("That torch predates your GPU, so upgrade vLLM instead:", fixes.pip("install --upgrade", "vllm"))
+    else:
+        commands = fixes.pip("install", f"torch{pin[0]}", f"vllm=={companion.version}")
+        fix = Fix("Install the torch that it needs:", commands)
     rows = [Row("Installed", torch.version, at_fault=True), Row(f"Needed by {name}", wanted)]
     yield case.finding(_CAUSE, confidence, summary, [error, companion, torch, pin[1]], fix, "torch", rows)
 
@@ -103,7 +112,8 @@ def _is_not_the_release(machine: Machine, sign: Sign) -> bool:
 def _sglang_kernel(case: Case) -> Iterator[Finding]:
     """Its Python code calls the kernels of one exact release."""
     sglang = case.machine.fact_of("sglang")
-    error = case.failure_naming("sgl-kernel") if sglang else None
+    # Another release would miss the same CUDA library.
+    error = case.failure_naming("sgl-kernel") if sglang and not any(map(needs_gpu_library, case.signs)) else None
     for name in ("sgl-kernel", "sglang-kernel"):
         kernel, pin = case.machine.fact_of(name), sglang and _pin(case.machine, sglang, name)
         if sglang and kernel and pin and not releases.satisfies(kernel.version or "", pin[0]):

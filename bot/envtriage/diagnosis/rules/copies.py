@@ -82,7 +82,10 @@ def cuda_library_skew(case: Case) -> Iterator[Finding]:
         if case.machine.all(family, Role.LOADED) or case.platform == "windows":
             fix = fixes.restore_library(case, family)
         else:
-            text = "Usually a system copy is found before the wheel's. To test this, run once with:"
+            text = (
+                "Either its wheel was replaced, which `pip check` shows, or a system copy is found before it."
+                " To test the latter, run once with:"
+            )
             fix = Fix(text, fixes.run_without(case, "LD_LIBRARY_PATH"))
         yield case.finding(_SKEW, case.weigh(sign), summary, [sign, *case.machine.wheels_of(family)], fix, title)
     yield from _halves_of_cublas(case)

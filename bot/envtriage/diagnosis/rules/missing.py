@@ -104,7 +104,7 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         for fact in machine.all(library.component, Role.ON_DISK)
         if fact.path and library.number and loaded.major_of(fact) == numbers(library.number)[0]
     ]
-    major = needed or have
+    major, is_cudnn = needed or have, releases.family(library.component) == "cudnn"
     supported = numbers(machine.highest_cuda)[:1]
     if needed and supported and supported[0] < needed:
         fix = Fix(
@@ -118,9 +118,10 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
             "It is on disk, but not on the library path. Run once with:",
             fixes.run_with(case, "LD_LIBRARY_PATH", entries),
         )
+    elif is_cudnn and not library.number:
+        fix = Fix("Install the cuDNN major that your framework is built with, and put its folder on the library path.")
     elif known and major and major >= 11 and case.shell == "sh":
         wheel = releases.wheel_for(library.component, major)
-        is_cudnn = releases.family(library.component) == "cudnn" and library.number
         command = fixes.pip("install", f"{wheel}=={numbers(library.number)[0]}.*" if is_cudnn else wheel)
         step = "Install" if have else f"Check that your other packages are for CUDA {major} too. If so, install"
         fix = Fix(f"{step} the library, and put its folder on LD_LIBRARY_PATH if it is still not found:", command)
@@ -157,7 +158,8 @@ def _tensorflow_skips_gpu(case: Case) -> Iterator[Finding]:
     if tensorflow and case.shell == "sh" and numbers(tensorflow.version) >= (2, 15):
         release = releases.release_of(tensorflow.version)
         command = fixes.pip("install", f"tensorflow[and-cuda]=={release}" if release else "tensorflow[and-cuda]")
-        fix = Fix("Install the CUDA libraries that this TensorFlow was built for:", command)
+        text = "Install its CUDA libraries, and if they are still not found, put their folders on LD_LIBRARY_PATH:"
+        fix = Fix(text, command)
     else:
         needs = (
             f"CUDA {stack[0]} and cuDNN {stack[1]}"

@@ -68,9 +68,19 @@ def _removed_names(case: Case) -> Iterator[Finding]:
             if installed and releases.satisfies(installed.version or "", wanted.removeprefix(package)):
                 continue
             summary = f"Some code uses {quote(name)}, which needs {quote(wanted)}."
-            advice = "Upgrade the package in the traceback, or hold this one back:" if "<" in wanted else "Upgrade it:"
-            fix = Fix(advice, (f'conda install "{wanted}"',) if package == "mkl" else fixes.pip("install", wanted))
-            yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, installed], fix)
+            yield case.finding(_CAUSE, case.weigh(sign), summary, [sign, installed], _move_to(case, package, wanted))
+
+
+def _move_to(case: Case, package: str, wanted: str) -> Fix:
+    if "<" not in wanted:
+        return Fix("Upgrade it:", fixes.pip("install", wanted))
+    advice = "Upgrade or patch the package in the traceback"
+    if package in ("torch", "torchvision"):
+        return Fix(f"{advice}. Going back would take you to a far older torch.")
+    if package == "numpy" and not releases.has_numpy_wheel(wanted[len(package) :], case.machine.version_of("python")):
+        return Fix(f"{advice}. No NumPy that old has a wheel for your Python.")
+    commands = (f'conda install "{wanted}"',) if package == "mkl" else fixes.pip("install", wanted)
+    return Fix(f"{advice}, or hold this one back:", commands)
 
 
 def _protobuf(case: Case) -> Iterator[Finding]:

@@ -17,7 +17,8 @@ def toolkit_mismatch(case: Case) -> Iterator[Finding]:
     # Whoever builds torch itself has no released torch to fit.
     is_released = releases.release_of(case.machine.version_of("torch"))
     differs = toolkit and built and numbers(toolkit.version)[0] != numbers(built.version)[0]
-    if sign := case.first("toolkit-refused") or (case.first("nvcc-failed") if differs and is_released else None):
+    is_unexplained = differs and is_released and not case.shown("out-of-room")
+    if sign := case.first("toolkit-refused") or (case.first("nvcc-failed") if is_unexplained else None):
         nvcc, torch = (
             sign.value("nvcc") or (toolkit and toolkit.version),
             sign.value("torch") or (built and built.version),
