@@ -74,7 +74,7 @@ def test_a_role_that_cannot_be_read_is_none(github, repo, runner, status):
     issue = repo.open(HEALTHY)
     issue.comment("/recheck", by="maintainer")
     github.fail("GET", "/permission$", status)
-    runner.look_at(issue)
+    assert ("refused to tell" in runner.look_at(issue).log) == (status == 403)
     assert github.writes == []
 
 

@@ -51,7 +51,7 @@ def test_markup_in_a_report_stays_text(page):
 
 
 def test_markup_in_any_part_of_an_answer_stays_text(page):
-    finding = {"cause": MARKUP, "confidence": "likely", "summary": f"`{MARKUP}` {MARKUP}", "evidence": [], "fix": {"text": MARKUP, "commands": [MARKUP]}}  # fmt: skip
+    finding = {"cause": MARKUP, "confidence": "likely", "summary": f"`{MARKUP}` {MARKUP}", "evidence": [], "versions": [{"label": MARKUP, "version": MARKUP, "where": MARKUP}], "fix": {"text": MARKUP, "commands": [MARKUP]}}  # fmt: skip
     page.route(
         "**/api/check", lambda route: route.fulfill(json={"reports": [{"format": MARKUP}], "findings": [finding]})
     )
@@ -62,7 +62,13 @@ def test_markup_in_any_part_of_an_answer_stays_text(page):
 
 def test_two_facts_on_one_line_are_both_shown(page):
     evidence = [{"line": 1, "text": text} for text in ("a==1", "b==2", "a==1")]
-    finding = {"cause": "x", "confidence": "likely", "summary": "x", "fix": {"text": "x", "commands": []}}
+    finding = {
+        "cause": "x",
+        "confidence": "likely",
+        "summary": "x",
+        "versions": [],
+        "fix": {"text": "x", "commands": []},
+    }
     findings = [finding | {"evidence": evidence}, finding | {"evidence": []}]
     page.route("**/api/check", lambda route: route.fulfill(json={"reports": [], "findings": findings}))
     check(page, "a==1, b==2")
@@ -95,3 +101,9 @@ def test_on_a_narrow_phone_in_the_dark(shared):
         assert page.evaluate("document.documentElement.scrollWidth") == 320
         channels = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/g).map(Number)")
         assert max(channels) < 64
+
+
+def test_the_folder_at_fault_is_named(page):
+    check(page, (SAMPLES / "cudnn-old-cudnn-on-path.txt").read_text(encoding="utf-8"))
+    loaded = "Loaded: 9.13.0 in /opt/vendor/nvidia/cudnn/lib, through LD_LIBRARY_PATH"
+    expect(page.locator(".versions li").first).to_have_text(loaded)

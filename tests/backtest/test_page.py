@@ -30,6 +30,7 @@ def test_the_comment_stands_beside_its_evidence(tmp_path):
     with open_page() as page:
         page.goto(address)
         expect(page.locator(".comment")).to_contain_text("Suspected cause:")
+        assert "Nvidia driver version: 535.183.01" in page.locator(".comment blockquote").inner_text().split("\n")
         driver = page.locator(".line.marked", has_text="Nvidia driver version: 535.183.01")
         assert OLD_DRIVER.splitlines()[int(driver.get_attribute("data-line")) - 1] == driver.text_content()
         comment = page.locator(".comment").bounding_box()

@@ -199,3 +199,8 @@ def test_the_manual_has_every_option_and_key():
     row = rows_in(backtest([exported(1, "")], "--json"))[1]
     assert [key for key in row.keys() - judge("").to_json("").keys() if f"`{key}`" not in MANUAL] == []
     assert HOW_TO_EXPORT in MANUAL
+
+
+def test_a_second_export_is_not_dropped_in_silence():
+    result = run("backtest", "--from", "one.json", "--from", "two.json")
+    assert (result.exit_code, "give one file" in result.stderr) == (2, True)

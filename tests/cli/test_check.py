@@ -117,3 +117,9 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         capture_output=True,
     )
     assert "535.183.01" in json.loads(result.stdout)["comment"]
+
+
+def test_settings_can_be_tried_on_one_text(tmp_path):
+    (settings := tmp_path / "settings.yml").write_text("supported: [{id: old, versions: {torch: '>=9'}, message: No.}]")
+    output = json.loads(run("check", "--json", "--settings", str(settings), HEALTHY).stdout)
+    assert output["labels"] == ["env: mismatch", "env: old"]

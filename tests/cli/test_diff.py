@@ -52,3 +52,12 @@ def test_a_text_without_exactly_one_report_is_named(tmp_path):
     assert (empty.exit_code, two.exit_code) == (2, 2)
     assert "holds no environment report" in empty.stderr
     assert "several reports (at lines 3 and 18)" in two.stderr
+
+
+def test_reports_with_nothing_in_common_get_no_all_clear(tmp_path):
+    result = diff(tmp_path, "nvcc-12.txt", "pip-list.txt")
+    assert (result.exit_code, "nothing in common" in result.stderr) == (2, True)
+
+
+def test_rocm_against_cuda_is_a_difference(tmp_path):
+    assert ("accelerator", "rocm", "cuda") in rows(tmp_path, "formats/vllm-rocm.txt", "torch-healthy.txt")

@@ -142,3 +142,15 @@ def test_an_error_and_a_report_in_two_fields_are_joined():
     lead = judge(filed(output=error, environment=sample("torch-old-torchvision-bare.txt"))).suspected[0]
     assert lead.cause == "companion-mismatch"
     assert error in [item.text for item in lead.evidence]
+
+
+def test_every_file_points_at_the_named_copy():
+    assert "no public address" not in run("init", "--action", "acme/triage@v2").stdout
+    assert yaml.safe_load(WORKFLOW.read_text())["jobs"]["triage"]["steps"] == [{"uses": "acme/triage@v2"}]
+    for text in (FORM.read_text(), SETTINGS.read_text()):
+        assert ("/acme/triage/" in text, Links().repository in text) == (True, False)
+
+
+def test_the_placeholder_address_is_pointed_out():
+    assert run("init", "--action", "acme").exit_code == 2
+    assert f"Replace {Links().repository}" in run("init").stdout

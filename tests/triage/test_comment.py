@@ -46,6 +46,9 @@ COMMENTS = {
         judge(UNRELATED, load_config("{ask-for-report: always, collector-command: lib env}")).comment
     ),
     "resolved": lambda: render_comment(judge([OLD_DRIVER, HEALTHY]), Kind.RESOLVED),
+    "resolved-by-settings": lambda: render_comment(
+        judge(OLD_DRIVER, load_config("disabled-causes: [driver-too-old]")), Kind.RESOLVED
+    ),
     "clean": lambda: render_comment(judge(sample("cudnn-unused-copy.txt")), Kind.CLEAN),
     "clean-no-report": lambda: render_comment(judge(UNRELATED), Kind.CLEAN),
 }

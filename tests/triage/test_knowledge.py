@@ -112,3 +112,26 @@ def test_the_manuals_example_speaks():
 def test_routing_labels(text, labels):
     verdict = judge(text, load_config("routing-labels: [gpu, cuda, platform, rocm]"))
     assert tuple(label for label in verdict.labels if not label.startswith("env:")) == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "speaks"),
+    [
+        ("Remove the workaround for torch 2.4", False),
+        ("[Feature]: wheels for torch 2.4, CUDA 13.0 and Python 3.15", False),
+        ("With torch 2.4 and CUDA 12.1 I get\nKeyError: 'weight'", True),
+    ],
+)
+def test_versions_in_passing_describe_no_machine(text, speaks):
+    assert causes(judged(text, "supported", versions={"PyTorch": ">=2.6"})) == ["ours"] * speaks
+    assert judge(text, load_config("routing-labels: [cuda]")).labels == ("cuda: 12",) * speaks
+
+
+def test_a_rule_can_name_rocm():
+    text = (ROOT / "tests/samples/formats/vllm-rocm.txt").read_text(encoding="utf-8")
+    assert causes(judged(text, "supported", versions={"rocm": ">=7"})) == ["ours"]
+
+
+def test_an_error_of_two_lines_is_refused():
+    with pytest.raises(ValueError, match=r"known-bad\[0\].error: write a part of one line"):
+        judged("", "known-bad", versions={"torch": ">=2"}, error="one\ntwo")

@@ -42,7 +42,8 @@ class Attempts:
                 return self._after_failure(job, error)
             metrics.JOBS.labels("done").inc()
             metrics.JOB_SECONDS.observe(time.time() - job.received_at)
-            log.info("job done", result=outcome.headline, writes=len(outcome.writes))
+            writes = {"would_write" if outcome.mode == "dry-run" else "writes": len(outcome.writes)}
+            log.info("job done", result=outcome.headline, mode=outcome.mode, **writes)
             return None
 
     def _triage(self, job: Job) -> Outcome:

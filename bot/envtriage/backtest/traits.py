@@ -11,7 +11,9 @@ _BRANCH = re.compile(r"\d{3,4}(?!\d)")
 
 def traits_of(machine: Machine) -> dict[str, str]:
     """Any of gpu, driver, cuda and framework."""
-    gpus = (gpu.generation.title() if gpu.generation else (gpu.name or "")[:40] for gpu in machine.gpus)
+    gpus = (
+        gpu.generation.title() if gpu.generation else (gpu.name or "").partition(" (")[0][:40] for gpu in machine.gpus
+    )
     versions = ((name, _start(_SERIES, machine.version_of(name))) for name in FRAMEWORKS)
     traits = {
         "gpu": next(filter(None, gpus), None),

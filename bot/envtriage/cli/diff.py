@@ -6,6 +6,7 @@ import click
 
 from envtriage.cli.inputs import UnreadableInput, read_input
 from envtriage.diagnosis import Machine, differences, machines_in
+from envtriage.diagnosis.differences import are_comparable
 from envtriage_parsers import scan
 
 
@@ -18,7 +19,10 @@ def command(left: str, right: str, as_json: bool) -> None:
 
     Across formats, only what both state is compared. Exits 2 if an input cannot be read or holds no single report.
     """
-    found = differences(_machine(left), _machine(right))
+    machines = _machine(left), _machine(right)
+    found = differences(*machines)
+    if not found and not are_comparable(*machines):
+        raise UnreadableInput("the two reports state nothing in common; run the same collector on both machines")
     if as_json:
         rows = [{"subject": row.subject, "a": row.left, "b": row.right} for row in found]
         click.echo(json.dumps({"schema": 1, "a": left, "b": right, "differences": rows}))

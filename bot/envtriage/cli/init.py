@@ -1,6 +1,7 @@
 """`envtriage init`."""
 
 import os
+import re
 from importlib.resources import files
 from pathlib import Path
 
@@ -15,10 +16,17 @@ _FORM = ".github/ISSUE_TEMPLATE/gpu-bug-report.yml"
 _DRY_RUN_INPUT = "        with:\n          mode: dry-run\n"
 
 
+def _copy_of_envtriage(_context: click.Context, _option: click.Parameter, action: str | None) -> str | None:
+    if action and not re.fullmatch(r"[\w-]+/[\w.-]+@[\w./-]+", action, re.ASCII):
+        raise click.BadParameter("write it as OWNER/REPO@REF.")
+    return action
+
+
 @click.command("init")
+@click.option("--action", metavar="OWNER/REPO@REF", callback=_copy_of_envtriage, help="The copy of envtriage to use.")
 @click.option("--dry-run-mode", is_flag=True, help="Set the bot up to report in job summaries, and write nothing.")
 @click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path))
-def command(folder: Path | None, dry_run_mode: bool) -> None:
+def command(folder: Path | None, action: str | None, dry_run_mode: bool) -> None:
     """Write the workflow, the settings and a bug-report form into FOLDER, or into this checkout.
 
     Overwrites nothing, and asks nothing.
@@ -35,13 +43,18 @@ def command(folder: Path | None, dry_run_mode: bool) -> None:
         dry_in = next((path for path in (settings, workflow) if not _present(path)), None)
         if not dry_in:
             raise UnreadableInput(f"the bot is set up already. For a dry run, put `mode: dry-run` in {SETTINGS_PATH}.")
-    links = Links()
+    links, steps = Links(*action.split("@")) if action else Links(), _read("workflow.yml")
+    if action:
+        steps = re.sub(r"(?<=uses: )\S+", action, steps)
     commands = config.collector_command.splitlines() if config.collector_command else links.collector_commands(None)
 
     _create(settings, _render("settings.yml.j2", links=links, mode="dry-run" if dry_in else "comment"))
-    _create(workflow, _read("workflow.yml") + (_DRY_RUN_INPUT if dry_in == workflow else ""))
+    _create(workflow, steps + (_DRY_RUN_INPUT if dry_in == workflow else ""))
     _create(root / _FORM, _render("bug-report.yml.j2", commands=commands, own_collector=not config.collector_command))
 
+    if not action:
+        click.echo(f"\nenvtriage has no public address yet. Replace {links.repository} in these files with your copy,")
+        click.echo("or delete them and run this again with --action OWNER/REPO@REF.")
     click.echo("\nNext:")
     click.echo("  1. See what the bot would have said:  envtriage backtest OWNER/REPO --limit 500 --html backtest.html")
     click.echo("  2. Commit these files and push them to the default branch.")

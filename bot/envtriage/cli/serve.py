@@ -18,7 +18,9 @@ def app_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise _Refusal(f"{error.name} is missing: install envtriage with its `app` extra") from error
+        raise _Refusal(
+            f"{error.name} is missing: install envtriage with its `app` extra: pip install '.[app]' in a clone"
+        ) from error
 
 
 @click.command("serve")

@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Callable
 from datetime import datetime
-from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -81,7 +80,13 @@ def read_thread(client: Client, repository: str, issue: Issue, login: Callable[[
     listed = [_comment(data) for data in client.pages(f"/repos/{repository}/issues/{issue.number}/comments")]
     comments, ours = split_comments(listed, login() if any(read_marker(c.body) for c in listed) else "")
     answered_up_to = max((marker.recheck for _, marker in ours), default=0)
-    may_recheck = cache(lambda user: _may_recheck(client, repository, user))
+    allowed: dict[str, bool | None] = {}
+
+    def may_recheck(user: str) -> bool | None:
+        if user not in allowed:
+            allowed[user] = _may_recheck(client, repository, user)
+        return allowed[user]
+
     newest: Recheck | None = None
     unanswered = []
     for recheck in filter(None, map(read_recheck, comments)):
@@ -89,11 +94,11 @@ def read_thread(client: Client, repository: str, issue: Issue, login: Callable[[
         # An earlier one that the marker covers costs no request. The answer to the last may have been interrupted.
         if comment.id < answered_up_to and comment.acknowledged is not False:
             continue
-        if comment.id == answered_up_to or may_recheck(comment.author):
+        if comment.id == answered_up_to or may_recheck(comment.author or ""):
             newest = recheck
             if not _has_our_reaction(client, repository, comment, login, default=comment.id <= answered_up_to):
                 unanswered.append(comment)
-    return Thread(issue, comments, ours, newest, tuple(unanswered))
+    return Thread(issue, comments, ours, newest, tuple(unanswered), roles_refused=None in allowed.values())
 
 
 def read_label_events(client: Client, repository: str, number: int, login: Callable[[], str]) -> list[LabelEvent]:
@@ -110,14 +115,15 @@ def read_label_events(client: Client, repository: str, number: int, login: Calla
     return sorted(events, key=lambda event: event.at)
 
 
-def _may_recheck(client: Client, repository: str, user: str) -> bool:
+def _may_recheck(client: Client, repository: str, user: str) -> bool | None:
+    """None where GitHub refuses to say."""
     try:
         data = client.request("GET", f"/repos/{repository}/collaborators/{quote(user, safe='')}/permission")
     except Refused as error:
         # A token that has just run out says nothing about the user.
         if error.status == 401:
             raise
-        return False
+        return None if error.status == 403 else False
     # `permission` says "read" for the triage role, and a custom role that builds on it shows only in `permissions`.
     granted = (data.get("user") or {}).get("permissions") or {}
     by_name = data.get("permission") in ("admin", "write") or data.get("role_name") in ("triage", "maintain")

@@ -17,6 +17,8 @@ from envtriage.triage.plan import AddLabels, PostComment, Write, make_plan, need
 from envtriage.triage.thread import texts_to_read
 from envtriage.triage.verdict import judge
 
+_ROLES_REFUSED = "A `/recheck` was ignored, because GitHub refused to tell this token the role of its writer."
+
 
 @dataclass(frozen=True, slots=True)
 class Options:
@@ -103,7 +105,8 @@ class _Pass:
         if mode != "dry-run" and not self._write(plan.writes):
             return self.attempt()
         writes = plan.writes if mode == "dry-run" else tuple(self.written)
-        return Outcome(verdict, None, mode, writes, (*remarks, *plan.withheld), tuple(self.warnings))
+        warnings = (*self.warnings, *([_ROLES_REFUSED] if thread.roles_refused else []))
+        return Outcome(verdict, None, mode, writes, (*remarks, *plan.withheld), warnings)
 
     def _with_attachments(self, texts: list[str]) -> Attached:
         key = tuple(texts)

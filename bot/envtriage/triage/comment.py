@@ -58,6 +58,7 @@ def render_comment(
         "diagnosis": verdict.diagnosis,
         "suspected": verdict.suspected[:_MOST_CAUSES],
         "notes": verdict.notes,
+        "config": verdict.config,
         "rules": {rule.id: rule for rule in verdict.config.rules},
         "links": verdict.links,
         "collector": _collector(verdict),

@@ -45,13 +45,24 @@ def _version_range(text: str) -> str:
     raise ValueError('write a version range such as ">=2.4,<2.6" or "==12.*"')
 
 
+def _component(text: str) -> str:
+    name = canonicalize_name(text)
+    return {"pytorch": "torch", "paddle": "paddlepaddle"}.get(name, name)
+
+
+def _one_line(text: str) -> str:
+    if "\n" in text:
+        raise ValueError("write a part of one line, since lines are matched one by one")
+    return text
+
+
 def _text(longest: int, pattern: str | None = None) -> StringConstraints:
     return StringConstraints(strip_whitespace=True, min_length=1, max_length=longest, pattern=pattern)
 
 
 LabelName = Annotated[str, _text(LONGEST_LABEL, r"^[^\x00-\x1f]+$")]
 Address = Annotated[str, _text(500, r"^https?://[A-Za-z0-9._~:/?#@%+=&,-]+$")]
-Component = Annotated[str, _text(80, r"^[A-Za-z0-9._-]+$"), AfterValidator(canonicalize_name)]
+Component = Annotated[str, _text(80, r"^[A-Za-z0-9._-]+$"), AfterValidator(_component)]
 VersionRange = Annotated[str, _text(100), AfterValidator(_version_range)]
 
 
@@ -95,7 +106,9 @@ class KnownBad(ProjectRule):
     gpu: Generation | Annotated[str, StringConstraints(pattern=r"^sm_[0-9]{2,3}$")] | None = Field(
         default=None, description="A GPU generation, or an architecture such as sm_120."
     )
-    error: Annotated[str, _text(300)] | None = Field(default=None, description="Literal text that the issue must hold.")
+    error: Annotated[str, _text(300), AfterValidator(_one_line)] | None = Field(
+        default=None, description="Literal text that the issue must hold."
+    )
 
 
 class Config(_Section):

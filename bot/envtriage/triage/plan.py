@@ -101,7 +101,8 @@ def _plan_comment(thread: Thread, verdict: Verdict, commented: bool, remarks: Se
     if not thread.ours:
         if thread.unanswered or (verdict.kind and not commented):
             return Plan((PostComment(render_comment(verdict, verdict.kind or Kind.CLEAN, thread.recheck, remarks)),))
-        return Plan(withheld=("The comment was deleted, so it is not posted again.",) if verdict.kind else ())
+        reason = "The comment was deleted, or the labels were set without one. Only `/recheck` posts it now."
+        return Plan(withheld=(reason,) if verdict.kind else ())
 
     # A request beside another comment is one whose deletion was interrupted.
     (current, marker), *spare = sorted(thread.ours, key=lambda own: (own[1].kind is Kind.REQUEST, own[0].id))

@@ -66,6 +66,8 @@ class Thread:
     recheck: Recheck | None = None
     """The newest from a maintainer, answered or not."""
     unanswered: tuple[Comment, ...] = ()
+    roles_refused: bool = False
+    """GitHub would not say whether the writer of a /recheck is a maintainer."""
 
 
 def split_comments(

@@ -52,7 +52,8 @@ class Verdict:
         names = list(labels.of_diagnosis(self.suspected, self.config)) if self.suspected else []
         if self.kind is Kind.REQUEST:
             names.append(self.config.labels.needs_report)
-        names += labels.of_routing(self.diagnosis.machines, self.config)
+        if self.config.routing_labels and self.diagnosis.is_about_a_machine:
+            names += labels.of_routing(self.diagnosis.machines, self.config)
         return tuple({name.lower(): name for name in names}.values())
 
     @cached_property
@@ -87,6 +88,7 @@ def judge(texts: str | Sequence[str], config: Config = _DEFAULT_CONFIG, links: L
     own = list(project_findings(config, diagnosis.machines, readings))
     # A project's rule leads when it names the very error. One that goes by versions alone comes last.
     exact = [finding for finding in own if finding.confidence is Confidence.CONFIRMED]
-    suspected = (*exact, *built_in, *(finding for finding in own if finding not in exact))
+    by_versions = [finding for finding in own if finding not in exact and diagnosis.is_about_a_machine]
+    suspected = (*exact, *built_in, *by_versions)
     notes = tuple(finding for finding in diagnosis.findings if finding not in built_in)
     return Verdict(readings, diagnosis, suspected, notes, config, links)

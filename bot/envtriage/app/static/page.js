@@ -4,6 +4,7 @@ const $ = (selector, root = document) => root.querySelector(selector);
 const form = $("#form");
 const field = $("#text");
 const LONGEST_CONTEXT = 160;
+const HAS_WORDS = /[\p{L}\p{N}]/u;
 let latestRequest = 0;
 
 function element(tag, text) {
@@ -20,7 +21,8 @@ function excerpt(evidence, lines) {
   const marked = new Map();
   for (const { line, text } of evidence) marked.set(line, new Set(marked.get(line)).add(text));
   const shown = new Set([...marked.keys()].flatMap((line) => [line - 1, line, line + 1]));
-  const numbers = [...shown].filter((line) => marked.has(line) || lines[line - 1]?.trim()).sort((a, b) => a - b);
+  const numbers = [...shown].filter((line) => marked.has(line) || HAS_WORDS.test(lines[line - 1] ?? ""));
+  numbers.sort((a, b) => a - b);
   return numbers.map((line, index) => {
     const row = element("div", "");
     row.className = "row";
@@ -37,12 +39,20 @@ function shorten(line) {
   return line.length > LONGEST_CONTEXT ? `${line.slice(0, LONGEST_CONTEXT)}…` : line;
 }
 
+function versionItem({ label, version, where }) {
+  const item = element("li", `${label}: `);
+  item.append(element("strong", version ?? ""), ...sentence(version && where ? ` in ${where}` : where));
+  return item;
+}
+
 function card(finding, lines) {
   const article = $("#finding").content.firstElementChild.cloneNode(true);
   article.classList.add(finding.confidence);
   $(".confidence", article).textContent = finding.confidence;
   $(".cause", article).textContent = finding.cause;
   $(".summary", article).append(...sentence(finding.summary));
+  $(".versions", article).append(...finding.versions.map(versionItem));
+  $(".versions", article).hidden = finding.versions.length === 0;
   $(".excerpt", article).append(...excerpt(finding.evidence, lines));
   $(".evidence", article).hidden = finding.evidence.length === 0;
   $(".fix", article).append(...sentence(finding.fix.text));

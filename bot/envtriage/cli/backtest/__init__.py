@@ -13,9 +13,22 @@ _REPOSITORY = re.compile(r"(?:https://github\.com/)?([\w-]+/(?!\.\.?/?$)[\w.-]+?
 _DAY = click.DateTime(["%Y-%m-%d"])
 
 
+def _only_one(_context: click.Context, _option: click.Parameter, files: tuple[str, ...]) -> str | None:
+    if len(files) > 1:
+        raise click.BadParameter("give one file. For several: cat FILE... | envtriage backtest --from -")
+    return files[0] if files else None
+
+
 @click.command("backtest")
 @click.argument("repository", metavar="[OWNER/REPO]", required=False)
-@click.option("--from", "export", metavar="FILE", help="Read issues that gh or the REST API exported. `-` is stdin.")
+@click.option(
+    "--from",
+    "export",
+    metavar="FILE",
+    multiple=True,
+    callback=_only_one,
+    help="Read issues that gh or the REST API exported. `-` is stdin.",
+)
 @click.option("--settings", metavar="FILE", help="Try these settings in place of the repository's.")
 @click.option("--label", "labels", metavar="NAME", multiple=True, help="Only issues with this label. May be repeated.")
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only issues opened on or after this day.")

@@ -22,6 +22,8 @@ def judge_export(run: Run, name: str, selection: Selection, no_comments: bool, p
         records = selection.among(export.records)
     except CannotSelect as error:
         raise UnreadableInput(f"{name}: {error}") from None
+    if export.records and not records:
+        run.remarks.append(f"None of the export's {len(export.records):,} entries passes the filters.")
     for record in records if no_comments else ():
         record.comments = []
     if not any(record.comments and record.user.name for record in records):

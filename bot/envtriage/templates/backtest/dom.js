@@ -21,7 +21,9 @@ function link(address, ...children) {
 // In a finding's sentences, values stand between backticks.
 const sentence = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", part) : part));
 
-const COMMENT_TAGS = new Set("code details em li ol p pre strong sub summary table tbody td th thead tr ul".split(" "));
+const COMMENT_TAGS = new Set(
+  "blockquote br code details em li ol p pre strong sub summary table tbody td th thead tr ul".split(" "),
+);
 
 // A comment is already safe Markdown. Even so, it is parsed where nothing runs, and only known tags are copied.
 function preview(html) {
