@@ -47,7 +47,9 @@ def evidence_at(reading: Reading, source: int, line: int, focus: str) -> Evidenc
         found = re.search(r"\s+".join(map(re.escape, focus[:40].split())), text)
         position = found.start() if found else 0
         start = (text.find(" ", position - 60, position) + 1 or position) if position > 100 else 0
-        text = text[start : start + _LONGEST_EVIDENCE].rstrip()
+        end = start + _LONGEST_EVIDENCE
+        space = text.rfind(" ", end - 20, end + 1) if end < len(text) else -1
+        text = text[start : space if space > 0 else end].rstrip()
     return Evidence(line, text, source)
 
 
