@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.reports import SITE, diagnosed, suspected, torch_report
+from tests.support.reports import SITE, diagnosed, sample, suspected, torch_report
 
 BLACKWELL = {"torch": "2.7.1+cu128", "cuda": "12.8", "gpu": "NVIDIA GeForce RTX 5090", "driver": "575.57.08"}
 VLLM_FAILS = f"ImportError: {SITE}/vllm/_C.abi3.so: undefined symbol: _ZN3c104cuda9SetDeviceEi\n"
@@ -64,3 +64,9 @@ def test_torchaudio_is_of_one_set_with_its_namesake():
 )
 def test_a_full_disk_is_no_fault_of_the_toolkit(reason, causes):
     assert suspected(f"nvcc fatal : {reason}" + torch_report(nvcc="11.8.89")) == causes
+
+
+def test_cudnns_parts_are_put_on_the_windows_path():
+    folder = r"C:\Python311\Lib\site-packages\nvidia\cudnn\bin"
+    command, _ = lead(sample("collector/windows-parts-off-path.md")).fix.commands
+    assert command == f"$env:PATH = (Convert-Path -LiteralPath '{folder}') + ';' + $env:PATH"

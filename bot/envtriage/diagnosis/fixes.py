@@ -45,9 +45,20 @@ def run_with(case: Case, variable: str, entries: Iterable[str]) -> tuple[str, ..
     """Run the reporter's program once with the variable set to these entries, or unset if there are none."""
     entries = list(entries)
     if case.shell == "powershell":
-        value = re.sub(r"[\x00-\x1f\u2018-\u201b]", "", ";".join(entries)).replace("'", "''")
-        return (f"$env:{variable} = '{value}'" if entries else f"Remove-Item Env:{variable}", SCRIPT)
+        value = _powershell_text(";".join(entries))
+        return (f"$env:{variable} = {value}" if entries else f"Remove-Item Env:{variable}", SCRIPT)
     return (f"{variable}={':'.join(map(sh_path, entries))} {SCRIPT}" if entries else f"env -u {variable} {SCRIPT}",)
+
+
+def run_with_library_folder(case: Case, folder: str) -> tuple[str, ...]:
+    if case.shell == "powershell":
+        # Convert-Path expands the `~` that stands for the home folder.
+        return (f"$env:PATH = (Convert-Path -LiteralPath {_powershell_text(folder)}) + ';' + $env:PATH", SCRIPT)
+    return run_with(case, "LD_LIBRARY_PATH", [folder, *entries_of(case, "LD_LIBRARY_PATH")])
+
+
+def _powershell_text(text: str) -> str:
+    return "'{}'".format(re.sub(r"[\x00-\x1f\u2018-\u201b]", "", text).replace("'", "''"))
 
 
 def entries_of(case: Case, variable: str) -> list[str]:

@@ -99,11 +99,7 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         fix = Fix(f"Install a release of the package in the traceback that is built for cuDNN {installed}.")
         return case.finding(_CAUSE, confidence, summary, [sign, other], fix)
     summary = f"{name}{f' from CUDA {needed}' if needed else ''} is needed, but is not found."
-    on_disk = [
-        fact
-        for fact in machine.all(library.component, Role.ON_DISK)
-        if fact.path and library.number and loaded.major_of(fact) == numbers(library.number)[0]
-    ]
+    on_disk = _on_disk(case, library)
     major, is_cudnn = needed or have, releases.family(library.component) == "cudnn"
     supported = numbers(machine.highest_cuda)[:1]
     if needed and supported and supported[0] < needed:
@@ -112,12 +108,9 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         )
     elif known and fixes.pin_on(machine, library.component):
         fix = fixes.restore_library(case, library.component)
-    elif on_disk and case.shell == "sh":
-        entries = [loaded.folder_of(on_disk[0]), *fixes.entries_of(case, "LD_LIBRARY_PATH")]
-        fix = Fix(
-            "It is on disk, but not on the library path. Run once with:",
-            fixes.run_with(case, "LD_LIBRARY_PATH", entries),
-        )
+    elif on_disk:
+        commands = fixes.run_with_library_folder(case, loaded.folder_of(on_disk[0]))
+        fix = Fix("It is on disk, but not on the library path. Run once with:", commands)
     elif is_cudnn and not library.number:
         fix = Fix("Install the cuDNN major that your framework is built with, and put its folder on the library path.")
     elif known and major and major >= 11 and case.shell == "sh":
@@ -130,6 +123,15 @@ def _missing(case: Case, library: Library, sign: Sign, confidence: Confidence) -
         what = f"CUDA {needed}" if needed else "that version"
         fix = Fix(f"Install {what} and put its library folder on {path}, or use a build for the CUDA that you have.")
     return case.finding(_CAUSE, confidence, summary, [sign, *on_disk[:1]], fix)
+
+
+def _on_disk(case: Case, library: Library) -> list[Fact]:
+    """Files of the wanted major. Where cuDNN itself is loaded and names no file, it is looking for its parts."""
+    name, major = library.component, numbers(library.number)[:1]
+    if name == "cudnn" and not major:
+        main = case.machine.one("cudnn", Role.LOADED)
+        name, major = "cudnn_graph", numbers(main.version if main else None)[:1]
+    return [fact for fact in case.machine.all(name, Role.ON_DISK) if fact.path and (loaded.major_of(fact),) == major]
 
 
 def _other_cudnn(case: Case, library: Library) -> Fact | None:
