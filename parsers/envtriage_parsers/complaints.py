@@ -13,6 +13,8 @@ _FRAGMENTS = {
     "gpu": r"(?:gpus?|cuda(?: devices?)?|(?:graphics|video) cards?|(?:my|the) card|rtx ?\d{4})",
     "framework": r"(?:tensorflow|tf|(?:py)?torch|jax|paddle)",
     "not": r"(?:(?:can)?not|[a-z]{2,6}n't|(?:ca|do|does|wo|is)nt|never|no longer|unable to|fail(?:s|ed|ing)? to)",
+    # "I don't use a GPU" is a choice, and "I can't" is not.
+    "forgo": r"\b(?:i|we)(?: am|'m| are|'re| do)? (?:not|don'?t) us(?:e|ing)\b",
     "word": r"(?:[\w.+-]{1,30} )",
     # "Does not use the GPU" is a complaint; "does not use the GPU memory" is not.
     "whole": r"\b(?![ -](?:mem|graph|stream|kernel|ops?\b|\d|index|ids?\b|util|tensor|cache|delegate|direct|home"
@@ -30,8 +32,7 @@ _PROPOSAL_FORM = re.compile(
 _SUPPOSING = re.compile(r"\b(?:if|when|where|unless|whether|in case)\b[^,.;:\n]*\Z")
 # "It works on the CPU" is a comparison, not a wish.
 _COMPARING = re.compile(r"\b(?:works?|worked|fine|ok|no (?:error|problem|issue)s?|instead|correct(?:ly)?)\b")
-# "I don't use a GPU" is a choice, and "I can't" is not.
-_BY_CHOICE = re.compile(r"\b(?:i|we)(?: am|'m| are|'re| do)? (?:not|don'?t) us(?:e|ing)\b")
+_BY_CHOICE = re.compile(_FRAGMENTS["forgo"])
 _CALL_OR_OPTION = re.compile(r"[()=]|--|num gpus")
 _SENTENCE = re.compile(r"(?:\b[A-Za-z][a-z']{0,20},? ){4}")
 # These scripts put no spaces between words, which have about two letters.

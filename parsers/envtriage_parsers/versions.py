@@ -39,6 +39,11 @@ def numbers(version: str | None) -> tuple[int, ...]:
     return tuple(map(int, found[0].split("."))) if found else ()
 
 
+def series_of(version: str | None) -> str:
+    """2.7 for 2.7.1+cu128. Empty where there is no version."""
+    return ".".join(map(str, numbers(version)[:2]))
+
+
 def cuda_version(text: str) -> str | None:
     """Reads 12.4, (12, 4), or CUDA's integer 12040."""
     if found := _INTEGER.match(text):

@@ -1698,8 +1698,14 @@ def publishable(rows: dict[str, list[Row]], mask: Callable[[str], str]) -> dict[
     return shortened(result)
 
 
+def fits(rows: dict[str, list[Row]]) -> bool:
+    return markdown(rows).count("\n") <= LONGEST_REPORT
+
+
 def shortened(rows: dict[str, list[Row]]) -> dict[str, list[Row]]:
     """When room runs out, what says least goes first, and a line at a time."""
+    if fits(rows):
+        return rows
     pins = {row.get("of") for row in rows["requirements"]} - {row["import"] for row in rows["imports"]}
     dispensable: list[tuple[str, Callable[[Row], bool]]] = [
         ("on_disk", lambda row: True),
@@ -1713,7 +1719,7 @@ def shortened(rows: dict[str, list[Row]]) -> dict[str, list[Row]]:
     ]  # fmt: skip
     count, note = sum(map(len, rows.values())), {"note": ""}
     for section, may_go in dispensable:
-        while markdown(rows).count("\n") > LONGEST_REPORT and (spare := list(filter(may_go, rows[section]))):
+        while (spare := list(filter(may_go, rows[section]))) and not fits(rows):
             alike = {**spare[-1], SECTIONS[section][0]: ""}
             line = [row for row in spare if {**row, SECTIONS[section][0]: ""} == alike]
             line = line if section in MERGED else spare[-1:]

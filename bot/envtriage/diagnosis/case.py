@@ -188,6 +188,11 @@ class Case:
         return Finding(cause, confidence, summary, tuple(evidence.values())[:_MOST_EVIDENCE], fix, subject, tuple(rows))
 
 
+def is_trouble(symptom: Symptom) -> bool:
+    """An error, a warning or a complaint of a failure, as opposed to words that only tell the topic."""
+    return symptom.area != "context" and symptom.kind != "other-problem"
+
+
 def _lacks_a_package(sign: Sign) -> bool:
     return bool(re.match(r"No module named '\w+'", sign.value("message")))
 
@@ -195,7 +200,7 @@ def _lacks_a_package(sign: Sign) -> bool:
 def _other_failure(signs: Iterable[Sign], area: str) -> bool:
     """A complaint in the same area may be about this. Any error with a cause of its own is not."""
     return any(
-        not sign.survived and sign.symptom.area != "context" and sign.kind != "other-problem"
+        not sign.survived and is_trouble(sign.symptom)
         for sign in signs
         if not (sign.kind in COMPLAINTS and sign.symptom.area == area)
     )

@@ -9,7 +9,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion
 
 from envtriage.diagnosis import tables
-from envtriage_parsers.versions import numbers
+from envtriage_parsers.versions import numbers, series_of
 
 _RELEASE = re.compile(r"(\d+(?:\.\d+){2,4}(?:\.post\d+)?)(?:\+(?:cu\d+|cpu|rocm[\d.]*\d|xpu))?")
 
@@ -53,20 +53,18 @@ def torch_builds() -> Iterator[tuple[str, str]]:
 
 
 def torch_runs_on_python(release: str, python: str | None) -> bool:
-    series = ".".join(map(str, numbers(python)[:2]))
-    return satisfies(release, tables.load("releases")["torch-for-python"].get(series, ""))
+    return satisfies(release, tables.load("releases")["torch-for-python"].get(series_of(python), ""))
 
 
 def has_numpy_wheel(specifier: str, python: str | None) -> bool:
     """Whether an upper bound leaves a wheel for this Python."""
-    first = tables.load("releases")["first-numpy-for-python"].get(".".join(map(str, numbers(python)[:2])))
+    first = tables.load("releases")["first-numpy-for-python"].get(series_of(python))
     return not first or satisfies(first, specifier)
 
 
 def triton_for(torch: str | None) -> str | None:
     """The series of Triton that a release of torch pins."""
-    series = ".".join(map(str, numbers(release_of(torch))[:2]))
-    triton: str | None = tables.load("releases")["triton"].get(series)
+    triton: str | None = tables.load("releases")["triton"].get(series_of(release_of(torch)))
     return triton
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from envtriage.diagnosis import overview
-from envtriage.diagnosis.case import COMPLAINTS, TALK, Case, Sign
+from envtriage.diagnosis.case import COMPLAINTS, TALK, Case, Sign, is_trouble
 from envtriage.diagnosis.differences import differences
 from envtriage.diagnosis.findings import Finding
 from envtriage.diagnosis.grouping import TYPED_FORMATS, machines_at, updated
@@ -38,7 +38,7 @@ class Diagnosis:
     @property
     def is_about_a_machine(self) -> bool:
         """Versions in a wish or a passing remark describe no environment."""
-        fails = any(s.area != "context" and s.kind != "other-problem" for s in self.symptoms)
+        fails = any(map(is_trouble, self.symptoms))
         return (self.has_report or fails) and not any(symptom.kind == "proposal" for symptom in self.symptoms)
 
     @property
@@ -99,9 +99,11 @@ def _are_other_hardware(before: Sequence[Machine], after: Sequence[Machine]) -> 
 def _unsolved(symptoms: Sequence[Symptom]) -> Sequence[Symptom]:
     """In "I got A, fixed that, and now get B", A is history. Without a B, it is what the issue is about."""
     solved = next((symptom.line for symptom in symptoms if symptom.kind == "solved"), 0)
-    errors = [s for s in symptoms if s.area != "context" and s.kind not in (*COMPLAINTS, "other-problem")]
+    if not solved or any(symptom.kind == "still-fails" for symptom in symptoms):
+        return symptoms
+    errors = (symptom for symptom in symptoms if is_trouble(symptom) and symptom.kind not in COMPLAINTS)
     later = {symptom.kind for symptom in errors if symptom.line > solved and not symptom.survived}
-    if not solved or not later or any(symptom.kind == "still-fails" for symptom in symptoms):
+    if not later:
         return symptoms
     return [s for s in symptoms if s.line > solved or s.area == "context" or s.kind in later]
 

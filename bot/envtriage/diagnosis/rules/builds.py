@@ -6,7 +6,7 @@ from envtriage.diagnosis import fixes, releases
 from envtriage.diagnosis.case import Case, Ground, Sign
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, Row, quote
 from envtriage_parsers import Role, State
-from envtriage_parsers.versions import cuda_tag, numbers, package_name
+from envtriage_parsers.versions import cuda_tag, numbers, package_name, series_of
 
 _CPU, _MIXED = "cpu-only-build", "mixed-cuda-builds"
 _LOOK_FOR_GPUS = ("torch-collect-env", "vllm-collect-env", "envtriage-collect-env")
@@ -125,7 +125,7 @@ def mixed_cuda_builds(case: Case) -> Iterator[Finding]:
 
 
 def _same_variant(case: Case, name: str, cuda: str | None) -> Fix:
-    tag = "".join(map(str, numbers(cuda)[:2]))
+    tag = series_of(cuda).replace(".", "")
     if not tag or name not in ("torchvision", "torchaudio", "xformers"):
         return Fix("Install or compile it for the same CUDA as your torch.")
     torch, index = releases.release_of(case.machine.version_of("torch")), f"{fixes.TORCH_INDEX}/cu{tag}"

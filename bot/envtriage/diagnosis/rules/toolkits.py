@@ -7,7 +7,7 @@ from envtriage.diagnosis import fixes, hardware, releases
 from envtriage.diagnosis.case import Case
 from envtriage.diagnosis.findings import Confidence, Finding, Fix, Row, quote
 from envtriage_parsers import Fact, Role
-from envtriage_parsers.versions import numbers
+from envtriage_parsers.versions import numbers, series_of
 
 _MISMATCH, _SEVERAL = "toolkit-mismatch", "multiple-toolkits"
 
@@ -56,7 +56,7 @@ def _where(case: Case, programs: str) -> tuple[str, ...]:
 
 
 def _use_toolkit(case: Case, cuda: str) -> Fix:
-    release = ".".join(map(str, numbers(cuda)[:2]))
+    release = series_of(cuda)
     if case.shell == "powershell":
         folder = rf"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v{release}"
         return Fix(f"Install the CUDA {release} toolkit, and build again after:", (f"$env:CUDA_PATH = '{folder}'",))
