@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from envtriage.app import database, pacing
 from envtriage.app.job import Job
 from envtriage.app.lease import Lease
+from envtriage.app.migrations import MIGRATIONS
 from envtriage.app.settings import CannotStart
 from envtriage.app.store import Store
 from tests.app.replica import BROKEN, BROKEN_LABELS, Replica
@@ -39,7 +40,7 @@ def prepared_postgres(reused_postgres):
     engine = sa.create_engine(reused_postgres, poolclass=sa.NullPool)
     for table in ("dbos.workflow_status", "envtriage_replicas", "envtriage_installations"):
         execute(engine, f"DELETE FROM {table}")
-    execute(engine, "DELETE FROM envtriage_layout WHERE version > 1")
+    execute(engine, "DELETE FROM envtriage_layout WHERE version > :known", known=len(MIGRATIONS))
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -95,8 +96,21 @@ def test_jobs_that_the_first_release_left_are_finished_and_old_records_pruned(ap
     assert set(execute(engine, "SELECT status FROM dbos.workflow_status")) == {"SUCCESS"}
 
 
+def test_jobs_that_were_queued_by_issue_move_into_the_lanes_of_their_issues(url):
+    engine = restore_released(url)
+    database.prepare(url)
+    query = "SELECT queue_partition_key FROM dbos.workflow_status WHERE status != 'SUCCESS' ORDER BY workflow_uuid"
+    issues, repository = [3, 3, 3, 2, 3, 4], 1000 if engine.dialect.name == "sqlite" else 1001
+    assert execute(engine, query) == [job("new", repository_id=repository, issue=number).lane for number in issues]
+
+
+def test_a_job_that_release_1_1_stored_is_read():
+    stored = {**job("stored").model_dump(), "in_lane": True}
+    assert Job.model_validate(stored) == job("stored")
+
+
 def job(delivery, **changes):
-    fields = {"installation": 1, "repository": "a/b", "repository_id": 5, "issue": 1, "received_at": 0, "in_lane": True}
+    fields = {"installation": 1, "repository": "a/b", "repository_id": 5, "issue": 1, "received_at": 0}
     return Job(delivery=delivery, **fields | changes)
 
 
@@ -166,7 +180,7 @@ def test_a_read_only_database_is_refused_in_one_line(engine, prepared_url, monke
 def test_replicas_may_start_together_on_an_empty_database(url):
     with ThreadPoolExecutor(4) as replicas:
         list(replicas.map(database.prepare, [url] * 4))
-    assert execute(database.connect(url), "SELECT version FROM envtriage_layout") == [1]
+    assert execute(database.connect(url), "SELECT version FROM envtriage_layout ORDER BY version") == [1, 2]
 
 
 def test_a_database_of_a_newer_release_is_refused(engine, prepared_url):

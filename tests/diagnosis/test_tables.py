@@ -70,11 +70,6 @@ def test_a_driver_beyond_the_table_is_unknown(driver, cuda):
     assert hardware.highest_cuda(driver) == cuda
 
 
-def test_every_torch_that_a_fix_can_name_has_known_targets():
-    unknown = [build for build in releases.torch_builds() if not releases.torch_targets(*build)]
-    assert unknown == []
-
-
 @pytest.mark.parametrize(
     ("package", "release", "python", "wanted", "specifier"),
     [

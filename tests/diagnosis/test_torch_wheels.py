@@ -58,18 +58,18 @@ def test_every_wheel_that_a_fix_can_name_has_known_targets(platform, vendor):
 
 
 @pytest.mark.parametrize(
-    ("release", "platform", "variant", "has_torchaudio"),
+    ("release", "platform", "variant"),
     [
-        ("2.6.0", Platform.LINUX_X86_64, "cu124", True),
-        ("2.13.0", Platform.LINUX_X86_64, "cu130", True),
-        ("2.15.0", Platform.LINUX_X86_64, "cu132", False),
-        ("2.10.0", Platform.LINUX_AARCH64, "cpu", True),
-        ("2.14.1", Platform.WINDOWS_X86_64, "cpu", True),
+        ("2.6.0", Platform.LINUX_X86_64, "cu124"),
+        ("2.13.0", Platform.LINUX_X86_64, "cu130"),
+        ("2.15.0", Platform.LINUX_X86_64, "cu132"),
+        ("2.10.0", Platform.LINUX_AARCH64, "cpu"),
+        ("2.14.1", Platform.WINDOWS_X86_64, "cpu"),
     ],
 )
-def test_the_default_wheel_differs_by_platform(release, platform, variant, has_torchaudio):
+def test_the_default_wheel_differs_by_platform(release, platform, variant):
     wheel = default_wheel(release, platform)
-    assert (wheel.variant, wheel.has_torchaudio) == (variant, has_torchaudio)
+    assert wheel.variant == variant
     assert default_wheel("9.0.0", platform) is None
 
 

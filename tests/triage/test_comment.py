@@ -30,7 +30,7 @@ from tests.support.issue_texts import (
 )
 from tests.support.rendering import escapes_in, to_html
 
-judge = partial(verdicts.judge, links=Links("fork/envtriage"))
+judge = partial(verdicts.judge, links=Links("fork/envtriage", "v1.0.0"))
 
 SHADOWED = sample("cudnn-old-cudnn-on-path.txt")
 SILENCE = judge(UNRELATED)

@@ -69,7 +69,6 @@ def test_nothing_set_means_the_defaults(text):
         (f"replies: [{{{REPLY}, label: 'env: mismatch'}}]", "replies[0].label: another label has that name"),
         (f"replies: [{{{REPLY}, label: 'env: skip'}}]", "replies[0].label: the same name as labels.skip"),
         (f"replies: [{{{REPLY}}}, {{{REPLY}}}]", "replies[1].id: 'oom' is taken"),
-        ("known-bad: [{id: stub-driver, error: a, message: b}]", "known-bad[0].id: 'stub-driver' is taken"),
         ("project: {outdated-after-days: 3}", "project.package: is required"),
         ("project: {package: a, outdated-after-days: -1}", "project.outdated-after-days: should be greater"),
         ("project: {package: a, days: 3}", "project.days: unknown key"),

@@ -3,7 +3,6 @@
 import pytest
 
 from envtriage.diagnosis import CAUSES, Filing
-from envtriage.triage import config as config_module
 from envtriage.triage.config import load_config
 from envtriage.triage.config_warnings import warnings_about
 from envtriage.triage.marker import Kind
@@ -60,9 +59,7 @@ def test_an_issue_that_is_left_alone():
     assert unjudged("it is closed").why == "The issue was left alone: it is closed."
 
 
-def test_an_entry_keeps_an_id_that_a_later_cause_has_taken(monkeypatch):
-    assert set(config_module._RESERVED_IDS) <= set(CAUSES)
-    monkeypatch.setattr(config_module, "_RESERVED_IDS", ())
+def test_an_entry_replaces_the_built_in_cause_of_its_id():
     entry = f"supported: [{{id: {DRIVER}, message: Ours., versions: {{python: '%s'}}}}]"
     silent, speaking = (judge(OLD_DRIVER, load_config(entry % wanted)) for wanted in (">3", ">4"))
     assert (silent.labels, silent.silenced[0].setting) == ((), "supported")
@@ -71,7 +68,7 @@ def test_an_entry_keeps_an_id_that_a_later_cause_has_taken(monkeypatch):
     assert "also a built-in cause" in next(warnings_about(silent.config))
 
 
-@pytest.mark.parametrize("cause", sorted(set(CAUSES) - set(config_module._RESERVED_IDS)))
-def test_the_id_of_every_later_cause_is_free(cause):
+@pytest.mark.parametrize("cause", sorted(CAUSES))
+def test_the_id_of_every_cause_is_free(cause):
     config = load_config(f"supported: [{{id: {cause}, message: Ours., versions: {{python: '>4'}}}}]")
     assert judge(HEALTHY, config).labels == ("env: mismatch", f"env: {cause}")

@@ -34,9 +34,6 @@ class Attempts:
 
     def make(self, job: Job) -> Retry | None:
         """Never raises: DBOS would store the exception, and with it whatever text it quotes."""
-        if not job.in_lane:
-            # Run from its old place, it could meet a newer job for the same issue.
-            return Retry(job=job.next_attempt(), at=0)
         with structlog.contextvars.bound_contextvars(
             delivery=job.delivery, repository=job.repository, issue=job.issue, attempt=job.attempt
         ):

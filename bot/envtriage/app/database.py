@@ -10,24 +10,13 @@ import sqlalchemy as sa
 from dbos import DBOS
 from dbos import error as dbos_error
 
+from envtriage.app.migrations import MIGRATIONS
 from envtriage.app.settings import CannotStart
 
 _PATIENCE = 15
 """Seconds to wait at start for a database that is starting too."""
 _IDLE_TRANSACTION = "10s"
 _LOCKED_SECONDS = 5
-
-# Entry n takes the layout from version n to n + 1. Append only: released databases have run the earlier ones.
-_MIGRATIONS = (
-    (
-        "CREATE TABLE envtriage_replicas (id TEXT PRIMARY KEY, seen_at DOUBLE PRECISION NOT NULL)",
-        """CREATE TABLE envtriage_installations (
-            id BIGINT PRIMARY KEY,
-            paused_until DOUBLE PRECISION NOT NULL DEFAULT 0,
-            writes TEXT NOT NULL DEFAULT '[]',
-            comments TEXT NOT NULL DEFAULT '[]')""",
-    ),
-)
 
 
 def connect(url: str, *, durable: bool = True) -> sa.Engine:
@@ -91,8 +80,11 @@ def prepare(url: str) -> None:
     engine = connect(url)
     while True:
         try:
-            _migrate(engine)
+            if engine.dialect.name == "sqlite":
+                with engine.connect() as db:
+                    db.exec_driver_sql("PRAGMA journal_mode = WAL")
             DBOS.migrate(url)
+            _migrate(engine)
             return
         except (sa.exc.DBAPIError, dbos_error.DBOSException) as error:
             if time.monotonic() > deadline:
@@ -108,19 +100,15 @@ def reason(error: Exception) -> str:
 
 
 def _migrate(engine: sa.Engine) -> None:
-    if engine.dialect.name == "sqlite":
-        with engine.connect() as db:
-            db.exec_driver_sql("PRAGMA journal_mode = WAL")
     with writing(engine) as db:
         db.exec_driver_sql("CREATE TABLE IF NOT EXISTS envtriage_layout (version INTEGER PRIMARY KEY)")
         found = db.scalar(sa.text("SELECT max(version) FROM envtriage_layout")) or 0
-        if found > len(_MIGRATIONS):
+        if found > len(MIGRATIONS):
             raise CannotStart(
                 f"ENVTRIAGE_DATABASE_URL: the database has layout {found}, from a newer envtriage; "
-                f"this one knows layout {len(_MIGRATIONS)}"
+                f"this one knows layout {len(MIGRATIONS)}"
             )
-        for version, statements in enumerate(_MIGRATIONS[found:], found + 1):
+        for version, migrate in enumerate(MIGRATIONS[found:], found + 1):
             db.execute(sa.text("INSERT INTO envtriage_layout VALUES (:version)"), {"version": version})
-            for statement in statements:
-                db.exec_driver_sql(statement)
+            migrate(db)
         try_a_write(db)

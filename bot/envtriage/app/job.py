@@ -30,13 +30,16 @@ class Job(BaseModel):
     attempt: int = 0
     failures: int = 0
     rate_limits: int = 0
-    in_lane: bool = False
-    """False in the jobs of release 1.0.0, which queued them by issue."""
 
     @property
     def subject(self) -> str:
         """Jobs with one subject can stand in for each other. A new event does not wait out an old job's back-off."""
         return f"{self.installation}/{self.repository_id}#{self.issue}/{self.failures}"
+
+    @property
+    def lane(self) -> str:
+        """An issue always has the same lane, and so one job at a time."""
+        return f"{self.installation}/{(self.repository_id + self.issue) % _LANES}"
 
     def options(self, delay: float = 0) -> EnqueueOptions:
         options: EnqueueOptions = {
@@ -44,15 +47,14 @@ class Job(BaseModel):
             "queue_name": QUEUE,
             "app_version": VERSION,
             "workflow_id": f"{self.delivery}/{self.attempt}",
-            # An issue always has the same lane, and so one job at a time.
-            "queue_partition_key": f"{self.installation}/{(self.repository_id + self.issue) % _LANES}",
+            "queue_partition_key": self.lane,
         }
         if delay:
             options["delay_seconds"] = delay
         return options
 
     def next_attempt(self, **changes: int) -> "Job":
-        return self.model_copy(update={"attempt": self.attempt + 1, "in_lane": True, **changes})
+        return self.model_copy(update={"attempt": self.attempt + 1, **changes})
 
     def second_look(self) -> "Job":
         return self.next_attempt().model_copy(update={"delivery": f"{self.delivery}+{self.attempt}", "failures": 0})

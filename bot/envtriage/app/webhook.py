@@ -93,4 +93,4 @@ def _job(payload: dict[str, Any]) -> Job:
     except ValidationError as error:
         path = ".".join(map(str, error.errors()[0]["loc"]))
         raise BadRequest(f"The payload's {path} is missing or malformed.") from None
-    return Job(delivery=delivery, received_at=time.time(), in_lane=True, **subject.model_dump())
+    return Job(delivery=delivery, received_at=time.time(), **subject.model_dump())

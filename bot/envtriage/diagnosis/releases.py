@@ -1,7 +1,6 @@
 """What released packages were built with and require, and which wheel holds which library."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -54,11 +53,6 @@ def known_releases(package: str) -> list[str]:
     return [*early, *(str(release.version) for release in atlas.releases(package))]
 
 
-def torch_builds() -> Iterator[tuple[str, str]]:
-    """Official (release, CUDA) pairs, oldest first."""
-    return ((release, cuda) for release, variants in tables.by_version("releases", "torch") for cuda in variants)
-
-
 @lru_cache(maxsize=256)
 def triton_for(torch: str | None) -> str | None:
     """The series of Triton that a release of torch pins."""
@@ -66,11 +60,6 @@ def triton_for(torch: str | None) -> str | None:
     declared = release and release.declared(atlas.Platform.LINUX_X86_64)
     pin = next((str(wanted.specifier) for wanted in declared or () if wanted.name == "triton"), "")
     return series_of(pin.lstrip("=~>")) or None
-
-
-def torch_targets(release: str, cuda: str) -> str | None:
-    rows = tables.load("releases")["torch-targets"]["rows"]
-    return next((row["targets"] for row in rows if cuda in row["cuda"] and satisfies(release, row["torch"])), None)
 
 
 def tensorflow_stack(version: str | None) -> tuple[str, str] | None:

@@ -55,12 +55,6 @@ class TorchWheel:
                 return Targets(row["has"], unsure=row.get("unsure", ""))
         return None
 
-    @property
-    def has_torchaudio(self) -> bool:
-        """Its releases ended with 2.11, so the indexes of later variants have none."""
-        last = tables.load("torch").get(self.vendor.value, {}).get("2.11") if self.vendor else None
-        return not last or numbers(self.release) < (2, 12) or self.runtime in last
-
     def has_code_for(self, gpu: Target) -> bool:
         """For certain."""
         return bool((targets := self.targets) and targets.run_on(gpu))

@@ -35,15 +35,6 @@ SETTINGS_PATH = ".github/envtriage.yml"
 Mode = Literal["comment", "labels", "dry-run"]
 """From the loudest to the quietest."""
 
-# The causes of the first release. The id of any later one may be in a project's settings already.
-_RESERVED_IDS = (
-    *("bindings-mismatch", "companion-mismatch", "cpu-only-build", "cuda-library-skew", "cudnn-runtime-mismatch"),
-    *("driver-library-mismatch", "driver-too-old", "duplicate-install", "extension-abi-mismatch", "gpu-hidden"),
-    *("missing-library", "mixed-cuda-builds", "mixed-sublibraries", "multiple-copies-loaded", "multiple-toolkits"),
-    *("numpy-abi-mismatch", "pin-violation", "shadowed-library", "shadowed-package", "stale-package-metadata"),
-    *("stub-driver", "system-runtime-too-old", "toolkit-mismatch", "unsupported-gpu-arch"),
-)
-
 
 class LabelNames(Section):
     """The names of the labels."""
@@ -145,8 +136,8 @@ class Config(Section):
 
     @property
     def replaced_causes(self) -> dict[str, str]:
-        """The built-in causes whose ids the project uses for causes of its own, each with the key that does."""
-        lists = {"known-bad": self.known_bad, "supported": self.supported}
+        """The built-in causes whose ids the project uses for entries of its own, each with the key that does."""
+        lists = {"known-bad": self.known_bad, "supported": self.supported, "replies": self.replies}
         return {rule.id: key for key, rules in lists.items() for rule in rules if rule.id in CAUSES}
 
     @field_validator("disabled_causes")
@@ -167,7 +158,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _entries_are_distinct(self) -> "Config":
-        taken = set(_RESERVED_IDS)
+        taken: set[str] = set()
         for key, rules in (("known-bad", self.known_bad), ("supported", self.supported), ("replies", self.replies)):
             for index, rule in enumerate(rules):
                 if rule.id in taken:
