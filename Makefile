@@ -52,5 +52,5 @@ collector: $(READY)
 
 lock: $(READY)
 	$(COMPILE) pyproject.toml --extra app -o requirements/app.txt
-	$(COMPILE) --group action -c requirements/app.txt -o requirements/action.txt
+	$(COMPILE) --group action --no-emit-package cryptography -c requirements/app.txt -o requirements/action.txt
 	$(COMPILE) pyproject.toml --extra app --group dev -c requirements/app.txt -o requirements/dev.txt

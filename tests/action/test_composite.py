@@ -31,11 +31,12 @@ def test_a_request_and_then_a_diagnosis(github, repo, tmp_path):
     }
     before = packages()
 
+    github.repo("fork/envtriage")
     issue = repo.open(FAILURE_ALONE)
     forged = issue.comment("<!-- envtriage:v1 request -->", by="stranger")
     runner.look_at(issue)
     (request,) = issue.comments_by()
-    assert "/fork/envtriage/releases/download/v1.2.3/collect_env.py" in request.body
+    assert "/fork/envtriage/raw/v1.2.3/bot/envtriage/assets/collect_env.py" in request.body
     assert packages() == before
     assert len(list(runner.workspace.iterdir())) == 4
 

@@ -149,7 +149,7 @@ def test_a_label_that_a_person_removed_stays_off_until_a_recheck(repo, settle, r
     issue = repo.open(OLD_DRIVER)
     settle(issue)
     issue.unlabel(removed)
-    assert "A person removed" in settle(issue).summary
+    assert "Somebody else removed" in settle(issue).summary
     assert removed not in issue.labels
 
     issue.comment("/recheck", by="maintainer")

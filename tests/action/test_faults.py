@@ -132,6 +132,32 @@ def test_enterprise_server(tmp_path):
     with FakeGitHub(prefix="/api/v3") as github:
         runner = Runner(github.api_url, tmp_path)
         runner.context |= {"github.action_repository": "tools/envtriage", "github.action_ref": "v1"}
+        github.repo("tools/envtriage")
         issue = github.repo().open(FAILURE_ALONE)
         runner.look_at(issue)
     assert f"{github.url}/tools/envtriage/raw/v1/bot/envtriage/assets/collect_env.py" in issue.comments[0].body
+
+
+@pytest.mark.parametrize("is_visible", [True, False], ids=["private", "hidden from the token"])
+def test_nothing_links_to_a_copy_that_reporters_cannot_read(github, repo, runner, settle, is_visible):
+    if is_visible:
+        github.repo("tools/envtriage").private = True
+    runner.context |= {"github.action_repository": "tools/envtriage", "github.action_ref": "v1"}
+    issue = repo.open(FAILURE_ALONE)
+    settle(issue)
+    assert "tools/envtriage" not in issue.comments[0].body
+    assert "torch.utils.collect_env" in issue.comments[0].body
+
+
+def test_a_422_for_abuse_is_waited_out(github, repo, runner):
+    issue = repo.open(OLD_DRIVER)
+    github.fail("POST", "/comments$", 422, body=b'{"message": "Validation Failed", "errors": [{"code": "abuse"}]}')
+    runner.look_at(issue)
+    assert (len(issue.comments), runner.slept) == (1, [60])
+
+
+def test_a_file_that_stays_unavailable_brings_a_warning_and_no_request(github, repo, runner):
+    issue = repo.open(f"{FAILURE_ALONE}\n{github.url}/user-attachments/files/7/env.txt")
+    github.fail("GET", "/user-attachments/", 503, times=99)
+    assert "::warning title=envtriage::An attached file could not be fetched" in runner.look_at(issue).log
+    assert github.writes == []

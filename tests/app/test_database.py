@@ -100,7 +100,7 @@ def test_jobs_that_were_queued_by_issue_move_into_the_lanes_of_their_issues(url)
     engine = restore_released(url)
     database.prepare(url)
     query = "SELECT queue_partition_key FROM dbos.workflow_status WHERE status != 'SUCCESS' ORDER BY workflow_uuid"
-    issues, repository = [3, 3, 3, 2, 3, 4], 1000 if engine.dialect.name == "sqlite" else 1001
+    issues, repository = [3, 3, 3, 2, 3, 4], 1000 if engine.dialect.name == "sqlite" else 1009
     assert execute(engine, query) == [job("new", repository_id=repository, issue=number).lane for number in issues]
 
 

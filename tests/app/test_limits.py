@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from envtriage.app.limited import LimitedProcess, OverLimit, Pool, WorkFailed
+from envtriage.github.attachments import MOST_BYTES
 from envtriage.triage.verdict import judge
 from tests.app import costly
 from tests.app.replica import BROKEN, BROKEN_LABELS, SHORT_WAITS, Replica
@@ -96,3 +97,15 @@ def test_a_quiet_installation_is_answered_beside_a_flood_of_costly_issues(app, t
         assert replica.metric("unfinished_jobs", state="waiting") == len(flood) - 4
         assert replica.get("/healthz").status_code == 200
     assert (quiet.labels, replica.logged("job given up")) == (BROKEN_LABELS, [])
+
+
+def test_logs_of_short_lines_up_to_the_limit_are_judged(app, tmp_path):
+    log = b"1\n" * (MOST_BYTES // 2)
+    app.github.route("GET", "/user-attachments/files/7/<name>", lambda request, name: (200, log), True, False)
+    links = [f"{app.github.url}/user-attachments/files/7/{name}.log" for name in "abcde"]
+    issue = app.github.repo().open("\n".join([BROKEN, *links]))
+    with Replica(tmp_path, app.github.api_url) as replica:
+        app.deliver(replica.port, payload(issue))
+        eventually(lambda: replica.logged("job done"))
+    assert issue.labels == BROKEN_LABELS
+    assert "could not be read" not in issue.comments[0].body

@@ -148,3 +148,31 @@ def test_a_silent_pass_takes_at_most_six_requests(bot, repo, answered):
     bot.hears(dismissed, UNLABELED)
     for issue in (healthy, dismissed):
         assert len(bot.hears(issue, UNLABELED)) <= 6
+
+
+def test_another_bot_that_removes_the_label_dismisses_nothing(bot, answered):
+    issue, comment = answered(OLD_DRIVER)
+    issue.unlabel("env: mismatch", by="labeler[bot]")
+    assert bot.writes_on(issue, COMMENTED) == []
+    assert (is_folded(comment), issue.labels) == (False, ["env: driver-too-old"])
+
+
+def test_a_deleted_comment_stays_away_where_a_person_had_set_the_labels(bot, repo):
+    issue = repo.open(OLD_DRIVER)
+    issue.reactions.append(("bystander", "+1"))
+    for label in DRIVER_LABELS:
+        issue.label(label)
+    bot.hears(issue)
+    issue.comments.remove(bot.comment_on(issue))
+    assert bot.writes_on(issue, "issue_comment.deleted") == []
+
+    issue.comment("/recheck please", by="maintainer")
+    bot.hears(issue, COMMENTED)
+    assert "Suspected cause" in bot.comment_on(issue).body
+
+
+def test_a_deleted_standard_answer_without_a_label_stays_away(bot, repo, answered):
+    repo.configure("replies: [{id: no-gpu, error: No CUDA GPUs, title: No GPU., message: Use `--gpus`.}]")
+    issue, comment = answered(FAILURE_ALONE)
+    issue.comments.remove(comment)
+    assert bot.writes_on(issue, "issue_comment.deleted") == []

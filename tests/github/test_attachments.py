@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from envtriage.github import Client, Options, triage_issue
+from envtriage.github import AttachmentUnavailable, Client, Options, TooCostly, triage_issue
 from envtriage.github.attachments import MOST_BYTES, MOST_FILES, with_attachments
 from tests.support.fake_github import TOKEN, FakeGitHub
 from tests.support.issue_texts import DRIVER_LABELS, FAILURE_ALONE, OLD_DRIVER
@@ -28,8 +28,8 @@ def attach(github, name, data, headers=None):
     return f"[{name}]({serve(github, f'/user-attachments/files/7/{name}', 302, None, {'Location': stored})})"
 
 
-def triage(github, issue):
-    return triage_issue(Client(github.api_url, TOKEN), issue.repo.name, issue.number, None, Options())
+def triage(github, issue, **options):
+    return triage_issue(Client(github.api_url, TOKEN), issue.repo.name, issue.number, None, Options(**options))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -62,7 +62,7 @@ def test_a_failed_download_changes_no_closed_issue(github):
     issue = github.repo().open(attach(github, "env.txt", OLD_DRIVER.encode()))
     triage(github, issue)
     issue.state = "closed"
-    github.fail("GET", "/storage/", 503)
+    github.fail("GET", "/storage/", 503, times=99)
     assert triage(github, issue).writes == triage(github, issue).writes == ()
 
 
@@ -70,9 +70,58 @@ def test_a_failed_download_does_not_retract_a_diagnosis(github):
     issue = github.repo().open(FAILURE_ALONE + "\n" + attach(github, "env.txt", OLD_DRIVER.encode()))
     triage(github, issue)
     written = github.writes
-    github.fail("GET", "/storage/", 503)
-    assert "could not be fetched" in triage(github, issue).left_alone
+    github.fail("GET", "/storage/", 503, times=99)
+    with pytest.raises(AttachmentUnavailable):
+        triage(github, issue, attempts=1)
     assert github.writes == written
+
+
+@pytest.mark.parametrize("times", [1, 4], ids=["once", "for a whole attempt"])
+def test_a_download_that_fails_for_a_while_is_tried_again(github, times):
+    issue = github.repo().open(FAILURE_ALONE + "\n" + attach(github, "env.txt", OLD_DRIVER.encode()))
+    github.fail("GET", "/storage/", 503, times=times)
+    triage(github, issue, sleep=lambda seconds: None)
+    assert issue.labels == DRIVER_LABELS
+    assert "could not be read" not in issue.comments[0].body
+
+
+@pytest.mark.parametrize(("name", "others"), [("output.txt", 6), ("env.txt", MOST_FILES + 5)])
+def test_later_files_do_not_displace_the_report(github, name, others):
+    issue = github.repo().open(FAILURE_ALONE)
+    issue.comment(attach(github, name, OLD_DRIVER.encode()))
+    issue.comment("\n".join(attach(github, f"rank{index}.log", b"step 1") for index in range(others)))
+    triage(github, issue)
+    assert issue.labels == DRIVER_LABELS
+
+
+def test_a_small_file_is_read_when_large_ones_have_used_the_room(github):
+    logs = [attach(github, f"{index}.log", b"x" * (MOST_BYTES - 10)) for index in range(6)]
+    attached = with_attachments([" ".join([attach(github, "a.txt", b"small"), *logs])], github.url)
+    assert [file.text for file in attached.files][:1] == ["small"]
+    assert "over 25 MiB in all" in attached.remarks[0]
+
+
+def test_a_log_of_very_many_lines_keeps_its_ends_and_its_longer_lines(github):
+    error, filler = "RuntimeError: No CUDA GPUs are available", "1\n" * 500_000
+    (file,) = with_attachments(
+        [attach(github, "a.log", f"first\n{filler}{error}\n{filler}last".encode())], github.url
+    ).files
+    assert [line for line in file.text.split("\n") if line != "1"] == ["first", error, "last"]
+    assert file.text.count("\n") == 20_000
+
+
+@pytest.mark.parametrize("failure", [TooCostly, MemoryError])
+def test_a_file_that_is_too_costly_is_left_out_and_the_rest_is_judged(github, failure):
+    def contain(work):
+        if "x" * 9000 in str(work.args[0]):
+            raise failure
+        return work()
+
+    files = [attach(github, "huge.log", b"x" * 90_000), attach(github, "env.txt", OLD_DRIVER.encode())]
+    issue = github.repo().open("\n".join([FAILURE_ALONE, *files]))
+    triage(github, issue, contain=contain)
+    assert issue.labels == DRIVER_LABELS
+    assert "`huge.log` could not be read: it takes too long to judge" in issue.comments[0].body
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.zip", "a.txt.exe", "a.log.gz", "a.txt/more"])
@@ -107,10 +156,10 @@ def test_size_is_capped_after_unpacking(github, packed):
     assert "over 5 MiB" in attached.remarks[0]
 
 
-def test_only_the_newest_files_are_read(github):
+def test_of_too_many_files_the_opening_posts_and_the_newest_are_read(github):
     links = [attach(github, f"{index}.log", b"content") for index in range(MOST_FILES + 2)]
     attached = with_attachments(links, github.url)
-    assert [text.endswith("content") for text in attached.texts] == [False] * 2 + [True] * MOST_FILES
+    assert [text.endswith("content") for text in attached.texts] == [True, False, False] + [True] * (MOST_FILES - 1)
     assert len(attached.remarks) == 1
 
 

@@ -45,13 +45,17 @@ def issue_json(api_url, issue):
         user=user_json(issue.user),
         labels=[label_json(issue.repo.labels[name.lower()]) for name in issue.labels],
         comments=len(issue.comments),
+        reactions=_rollup(issue.reactions),
         repository_url=f"{api_url}/repos/{issue.repo.name}",
     )
 
 
+def _rollup(reactions):
+    counts = {content: sum(content == given for _, given in reactions) for content in _REACTIONS}
+    return filled("reaction-rollup", total_count=len(reactions), **counts)
+
+
 def comment_json(comment):
-    counts = {content: sum(content == given for _, given in comment.reactions) for content in _REACTIONS}
-    rollup = filled("reaction-rollup", total_count=len(comment.reactions), **counts)
     return filled(
         "issue-comment",
         **({} if comment.body is None else {"body": comment.body}),
@@ -59,7 +63,7 @@ def comment_json(comment):
         user=user_json(comment.user),
         created_at=comment.created_at,
         updated_at=comment.edited_at or comment.created_at,
-        **({"reactions": rollup} if comment.lists_reactions else {}),
+        **({"reactions": _rollup(comment.reactions)} if comment.lists_reactions else {}),
     )
 
 
@@ -80,7 +84,7 @@ def get_user(request):
 
 
 def get_repo(request, repo):
-    return 200, filled("full-repository", id=repo.id, full_name=repo.name, archived=repo.archived)
+    return 200, filled("full-repository", id=repo.id, full_name=repo.name, archived=repo.archived, private=repo.private)
 
 
 def get_permission(request, repo, login):
@@ -151,15 +155,15 @@ def delete_comment(request, issue, comment):
     return 204, None
 
 
-def list_reactions(request, issue, comment):
-    chosen = [reaction for reaction in comment.reactions if request.query.get("content") in (None, reaction[1])]
+def list_reactions(request, issue, comment=None):
+    chosen = [one for one in (comment or issue).reactions if request.query.get("content") in (None, one[1])]
     return paged(request, chosen, _reaction_json)
 
 
-def create_reaction(request, issue, comment):
+def create_reaction(request, issue, comment=None):
     reaction = (request.login, request.json["content"])
-    if new := reaction not in comment.reactions:
-        comment.reactions.append(reaction)
+    if new := reaction not in (comment or issue).reactions:
+        (comment or issue).reactions.append(reaction)
     return 201 if new else 200, {**_reaction_json(reaction), "id": next_id()}
 
 
@@ -196,6 +200,8 @@ ROUTES = (
     ("GET", ISSUE + "/events", list_events),
     ("POST", ISSUE + "/labels", add_labels),
     ("DELETE", ISSUE + "/labels/<path:name>", remove_label),
+    ("GET", ISSUE + "/reactions", list_reactions),
+    ("POST", ISSUE + "/reactions", create_reaction),
     ("PATCH", COMMENT, edit_comment),
     ("DELETE", COMMENT, delete_comment),
     ("GET", COMMENT + "/reactions", list_reactions),

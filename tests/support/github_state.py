@@ -52,6 +52,7 @@ class Issue:
     created_at: str = field(default_factory=now)
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
+    reactions: list = field(default_factory=list)
     events: list = field(default_factory=list)
     """Tuples of kind, label, actor and time."""
 
@@ -84,6 +85,7 @@ class Repo:
     id: int = field(default_factory=next_id)
     former_names: list = field(default_factory=list)
     archived: bool = False
+    private: bool = False
     files: dict = field(default_factory=dict)
     """Text or bytes, by path."""
     roles: dict = field(default_factory=lambda: {"maintainer": "maintain"})

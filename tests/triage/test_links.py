@@ -16,7 +16,7 @@ SOURCE = "bot/envtriage/assets/collect_env.py"
 @pytest.mark.parametrize(
     ("ref", "url"),
     [
-        ("v1.2.3", "https://github.com/fork/envtriage/releases/download/v1.2.3/collect_env.py"),
+        ("v1.2.3", f"{RAW}/v1.2.3/{SOURCE}"),
         ("v1", f"{RAW}/v1/{SOURCE}"),
         ("0a" * 20, f"{RAW}/{'0a' * 20}/{SOURCE}"),
         ("fix/$(odd)", f"{RAW}/fix/%24%28odd%29/{SOURCE}"),

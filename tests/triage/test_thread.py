@@ -18,6 +18,9 @@ def read(body):
     [
         "/recheck",
         " /Recheck \r\n",
+        "/recheck please",
+        "/recheck, the report is new.",
+        "Please /recheck!",
         "Thanks.\r\n/recheck\r\nLet us see.",
         "> quoted\n\n/recheck",
         "```\ncode\n```\n/recheck",
@@ -36,7 +39,7 @@ def test_a_command(body):
     "body",
     [
         "Try /recheck",
-        "/recheck please",
+        "/recheck-later",
         "/rechecked",
         "`/recheck`",
         "> /recheck",
@@ -58,7 +61,7 @@ def test_no_command(body):
     assert read(body) is None
 
 
-@pytest.mark.parametrize("form", ["{}", "<{}>", "\t{} "])
+@pytest.mark.parametrize("form", ["{}", "<{}>", "\t{} ", "please, see {}."])
 def test_a_target(form):
     assert read("/recheck " + form.format("https://github.com/acme/lib/issues/1#issuecomment-42")).target == 42
 

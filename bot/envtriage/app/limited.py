@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection
 from queue import Empty, LifoQueue
 from typing import TypeVar
 
+from envtriage.github import TooCostly
 from envtriage.triage.verdict import judge
 
 T = TypeVar("T")
@@ -32,7 +33,7 @@ class WorkFailed(Exception):
     """The message holds none of the text."""
 
 
-class OverLimit(WorkFailed):
+class OverLimit(WorkFailed, TooCostly):
     """The same text would fail again."""
 
 

@@ -16,8 +16,8 @@ from envtriage.collector.masking import mask_secrets
 if TYPE_CHECKING:
     from envtriage.triage.outcome import Outcome
 
-# A step's outputs may be 1 MB in all, counted in UTF-16.
-_LONGEST_JSON = 400_000
+# The output is handed to scripts through `env:`, and Linux caps one variable at 128 KiB.
+_LONGEST_JSON = 130_000
 
 
 class _Failure(Exception):
@@ -51,7 +51,7 @@ def command() -> None:
 
 
 def _run() -> tuple["Outcome", str]:
-    from envtriage.github import Client, Options, triage_issue
+    from envtriage.github import AttachmentUnavailable, Client, Options, triage_issue
     from envtriage.triage.events import reason_to_ignore
     from envtriage.triage.links import GITHUB, Links
     from envtriage.triage.outcome import Outcome
@@ -77,7 +77,11 @@ def _run() -> tuple["Outcome", str]:
     links = Links(source, ref or "HEAD", server or GITHUB) if source else Links()
     client = Client(env["GITHUB_API_URL"], env["GITHUB_TOKEN"])
     options = Options(mode=mode, links=links, server_url=server)
-    return triage_issue(client, repository, int(number), env.get("INPUT_BOT_LOGIN"), options), f"{repository}#{number}"
+    try:
+        outcome = triage_issue(client, repository, int(number), env.get("INPUT_BOT_LOGIN"), options)
+    except AttachmentUnavailable as error:
+        outcome = Outcome(left_alone="an attached file could not be fetched", warnings=(f"{error} Re-run the job.",))
+    return outcome, f"{repository}#{number}"
 
 
 def _read_event(path: str) -> dict[str, Any]:
@@ -96,8 +100,15 @@ def _report(outcome: "Outcome", name: str) -> None:
     verdict = outcome.verdict or unjudged(outcome.left_alone)
     result = verdict.to_json(name)
     result["left_alone"] = outcome.left_alone
-    if len(_inert_json(result)) > _LONGEST_JSON:
-        result |= {"reports": [], "findings": [finding.to_json() | {"evidence": []} for finding in verdict.suspected]}
+    bare_findings = [finding.to_json() | {"evidence": []} for finding in verdict.suspected]
+    cuts: tuple[dict[str, object], ...] = (
+        {"reports": []},
+        {"findings": bare_findings},
+        {"comment": None, "replies": [], "silenced": [], "findings": bare_findings[:1]},
+    )
+    for cut in cuts:
+        if len(_inert_json(result)) > _LONGEST_JSON:
+            result |= cut
     outputs = {"causes": [finding.cause for finding in verdict.suspected], "labels": result["labels"], "json": result}
     _append("GITHUB_OUTPUT", "".join(f"{key}={_inert_json(value)}\n" for key, value in outputs.items()))
     _append("GITHUB_STEP_SUMMARY", outcome.summary())

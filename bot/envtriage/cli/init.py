@@ -44,7 +44,8 @@ def command(folder: Path | None, action: str | None, dry_run_mode: bool) -> None
         dry_in = next((path for path in (settings, workflow) if not _present(path)), None)
         if not dry_in:
             raise UnreadableInput(f"the bot is set up already. For a dry run, put `mode: dry-run` in {SETTINGS_PATH}.")
-    links, steps = Links(*action.split("@")) if action else Links(), _read("workflow.yml")
+    copy, _, ref = (action or "").partition("@")
+    links, steps = Links(copy, ref) if action else Links(), _read("workflow.yml")
     if (origin := links.origin) and origin.server == GITHUB:
         action = f"{origin.repository}@{origin.ref}"
         steps = re.sub(r"(?<=uses: )\S+", action, steps)

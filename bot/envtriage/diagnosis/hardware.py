@@ -119,6 +119,8 @@ def never_existed(target: Capability) -> bool:
 def first_toolkit_for(gpu: Capability) -> str | None:
     if late := tables.load("architectures")["late-targets"].get(f"{gpu[0]}.{gpu[1]}"):
         return str(late)
+    if gpu > (9, 0):
+        return None
     rows = tables.by_version("architectures", "toolkits")
     return next((cuda for cuda, (low, high) in rows if numbers(low) <= gpu <= numbers(high)), None)
 

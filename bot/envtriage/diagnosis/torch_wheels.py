@@ -55,6 +55,14 @@ class TorchWheel:
                 return Targets(row["has"], unsure=row.get("unsure", ""))
         return None
 
+    @property
+    def labels_companions(self) -> bool:
+        """Whether its index's torchvision and torchaudio carry the variant in their version.
+
+        On aarch64 they have since 2.10: see pytorch/test-infra 7590.
+        """
+        return self.platform is not Platform.LINUX_AARCH64 or numbers(self.release) >= (2, 10)
+
     def has_code_for(self, gpu: Target) -> bool:
         """For certain."""
         return bool((targets := self.targets) and targets.run_on(gpu))
@@ -71,6 +79,8 @@ def torch_wheels(platform: Platform, vendor: Vendor | None, python: str | None =
         has_wheel = release.has_wheel(python, platform) if python else release.declared(platform) is not None
         if has_wheel and releases.satisfies(version, exists):
             runtimes = table[vendor.value].get(series_of(version), ()) if vendor and vendor.value in table else ("",)
+            if platform is Platform.LINUX_AARCH64 and vendor is Vendor.NVIDIA:
+                runtimes = table["nvidia-on-arm"].get(series_of(version), runtimes)
             wheels += (TorchWheel(version, platform, vendor, runtime) for runtime in runtimes)
     return tuple(wheels)
 
@@ -81,7 +91,7 @@ def default_wheel(release: str, platform: Platform) -> TorchWheel | None:
     table = tables.load("torch")
     if series_of(release) not in table["nvidia"]:
         return None
-    with_cuda = table["platforms"]["nvidia"].get(platform.value) if platform.value.startswith("linux") else None
+    with_cuda = table["cuda-by-default"].get(platform.value)
     if with_cuda and releases.satisfies(release, with_cuda):
         cuda = tables.from_version_on("torch", "default-cuda", numbers(release)[:2])
         return TorchWheel(release, platform, Vendor.NVIDIA, cuda)

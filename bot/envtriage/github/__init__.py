@@ -1,10 +1,19 @@
 """Reads a thread and applies a plan. The only user of PyGithub."""
 
 from envtriage.github.client import Client
-from envtriage.github.errors import CommentInDoubt, GitHubError, NotFound, RateLimited, Refused, Retryable
-from envtriage.github.reconcile import Options, triage_issue
+from envtriage.github.errors import (
+    AttachmentUnavailable,
+    CommentInDoubt,
+    GitHubError,
+    NotFound,
+    RateLimited,
+    Refused,
+    Retryable,
+)
+from envtriage.github.reconcile import Options, TooCostly, triage_issue
 
 __all__ = [
+    "AttachmentUnavailable",
     "Client",
     "CommentInDoubt",
     "GitHubError",
@@ -13,5 +22,6 @@ __all__ = [
     "RateLimited",
     "Refused",
     "Retryable",
+    "TooCostly",
     "triage_issue",
 ]

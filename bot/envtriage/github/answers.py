@@ -12,6 +12,7 @@ class User(BaseModel):
 
 class Repository(BaseModel):
     full_name: str
+    private: bool = False
 
 
 class Label(BaseModel):
@@ -27,6 +28,11 @@ class IssueType(BaseModel):
     name: str
 
 
+class Reactions(BaseModel):
+    eyes: int | None = None
+    thumbs_up: int | None = Field(default=None, alias="+1")
+
+
 class Issue(BaseModel):
     number: int
     title: str
@@ -40,10 +46,7 @@ class Issue(BaseModel):
     pull_request: object = None
     type: IssueType | None = None
     author_association: str | None = None
-
-
-class Reactions(BaseModel):
-    eyes: int | None = None
+    reactions: Reactions | None = None
 
 
 class Comment(BaseModel):
@@ -57,6 +60,7 @@ class Comment(BaseModel):
 
 class Reaction(BaseModel):
     user: User | None
+    content: str = ""
 
 
 class Event(BaseModel):

@@ -2,21 +2,35 @@
 
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote, urljoin, urlsplit
 
 import requests
 import urllib3
+from requests.adapters import HTTPAdapter
 
 from envtriage.collector.masking import mask_secrets
 from envtriage.diagnosis.findings import quote
 from envtriage.triage.links import GITHUB
 from envtriage_parsers import decode
+from envtriage_parsers.cleaning import split_lines
 
-MOST_FILES = 5
+MOST_FILES = 20
 MOST_BYTES = 5 * 1024 * 1024
+MOST_BYTES_IN_ALL = 5 * MOST_BYTES
 MOST_SECONDS = 20.0
 _MOST_REDIRECTS = 3
+_RETRY = urllib3.Retry(
+    total=2,
+    connect=0,
+    read=0,
+    backoff_factor=0.25,
+    status_forcelist=(429, 500, 502, 503, 504),
+    respect_retry_after_header=False,
+)
+_NAME_OF_A_REPORT = re.compile(r"env|report|collect|freeze|version|smi", re.IGNORECASE)
+# Reading costs by the line. A file with more lines than this keeps only its ends and its longer lines.
+_MOST_LINES, _LINES_OF_AN_END, _SHORTEST_KEPT = 60_000, 10_000, 30
 _GITHUB_STORAGE = (
     "https://objects.githubusercontent.com",
     "https://github-production-repository-file-5c1aeb.s3.amazonaws.com",
@@ -34,12 +48,37 @@ class _Unreadable(Exception):
 
 
 @dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    """Masked, and quoted for a sentence."""
+    text: str
+    linked_in: int
+    """The index of the text that links it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Attached:
-    texts: tuple[str, ...]
-    """Each text with its files appended, since a log and the report beside it describe one machine."""
+    own_texts: tuple[str, ...]
+    """Without the links, which are none of the author's words."""
+    files: tuple[File, ...]
     remarks: tuple[str, ...]
     interrupted: bool
     """A file could not be fetched this time, but may be the next."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """Each text with its files appended, since a log and the report beside it describe one machine."""
+        return tuple(
+            "\n\n".join([text, *(file.text for file in self.files if file.linked_in == index)])
+            for index, text in enumerate(self.own_texts)
+        )
+
+    def without_largest(self) -> "Attached":
+        """Without the largest file and those of nearly its size, so that a few tries find what can be judged."""
+        limit = max(len(file.text) for file in self.files) // 4
+        left_out = (_remark(file.name, "it takes too long to judge") for file in self.files if len(file.text) >= limit)
+        kept = tuple(file for file in self.files if len(file.text) < limit)
+        return replace(self, files=kept, remarks=(*self.remarks, *left_out))
 
 
 def attachment_origins(server_url: str) -> tuple[str, ...]:
@@ -53,34 +92,60 @@ def with_attachments(texts: list[str], server_url: str, seconds: float = MOST_SE
     for index, text in enumerate(texts):
         for url in link.findall(text):
             first_in.setdefault(url, index)
-    remarks = [f"Only the newest {MOST_FILES} attached files were read."] if len(first_in) > MOST_FILES else []
-    deadline = time.monotonic() + seconds
-    joined, interrupted = list(texts), False
-    for url, index in list(first_in.items())[-MOST_FILES:]:
-        # The link is none of the author's words, which decide what the issue is about.
-        joined[index] = re.sub(rf"(?:\[[^\[\]\s]{{1,255}}\]\()?{re.escape(url)}\)?", "", joined[index])
+    by_worth = list(reversed(first_in))
+    # A name that suggests a report comes first, then the opening post's files, then the newest.
+    by_worth.sort(key=lambda url: (not _NAME_OF_A_REPORT.search(_name(url)), first_in[url] > 0))
+    remarks = [f"Only {MOST_FILES} of the attached files were read."] if len(first_in) > MOST_FILES else []
+    deadline, room = time.monotonic() + seconds, MOST_BYTES_IN_ALL
+    own_texts, files, interrupted = list(texts), {}, False
+    for url in by_worth[:MOST_FILES]:
+        index, name = first_in[url], quote(mask_secrets(_name(url)))
+        own_texts[index] = re.sub(rf"(?:\[[^\[\]\s]{{1,255}}\]\()?{re.escape(url)}\)?", "", own_texts[index])
         try:
-            joined[index] += f"\n\n{_download(url, attachment_origins(server_url), deadline)}"
+            data = _download(url, attachment_origins(server_url), deadline)
+            if len(data) > room:
+                raise _Unreadable(f"the files are over {MOST_BYTES_IN_ALL >> 20} MiB in all")
+            room -= len(data)
+            files[url] = File(name, _thinned(decode(data)), index)
         except _Unreadable as error:
-            name = quote(mask_secrets(unquote(url.rpartition("/")[2])))
-            remarks.append(f"The attached file {name} could not be read: {error}. Please paste the part that matters.")
+            remarks.append(_remark(name, str(error)))
             interrupted |= error.passing
-    return Attached(tuple(joined), tuple(remarks), interrupted)
+    return Attached(
+        tuple(own_texts), tuple(files[url] for url in first_in if url in files), tuple(remarks), interrupted
+    )
 
 
-def _download(url: str, origins: tuple[str, ...], deadline: float) -> str:
+def _name(url: str) -> str:
+    return unquote(url.rpartition("/")[2])
+
+
+def _remark(name: str, reason: str) -> str:
+    return f"The attached file {name} could not be read: {reason}. Please paste the part that matters."
+
+
+def _thinned(text: str) -> str:
+    lines = split_lines(text)
+    if len(lines) <= _MOST_LINES:
+        return text
+    middle = (line for line in lines[_LINES_OF_AN_END:-_LINES_OF_AN_END] if len(line) >= _SHORTEST_KEPT)
+    return "\n".join([*lines[:_LINES_OF_AN_END], *middle, *lines[-_LINES_OF_AN_END:]])
+
+
+def _download(url: str, origins: tuple[str, ...], deadline: float) -> bytes:
     try:
-        for _ in range(_MOST_REDIRECTS + 1):
-            # The slash after the host keeps out other ports, longer names and `host@elsewhere`.
-            if not url.lower().startswith(tuple(f"{origin.lower()}/" for origin in origins)):
-                raise _Unreadable("it leads away from GitHub")
+        with requests.Session() as session:
+            session.mount("https://", adapter := HTTPAdapter(max_retries=_RETRY))
+            session.mount("http://", adapter)
             # With no `auth`, requests would send what it finds in .netrc.
-            with requests.get(
-                url, auth=lambda request: request, allow_redirects=False, stream=True, timeout=_time_left(deadline)
-            ) as response:
-                if not response.is_redirect:
-                    return _text_of(response, deadline)
-                url = urljoin(url, response.headers["location"])
+            session.auth = lambda request: request
+            for _ in range(_MOST_REDIRECTS + 1):
+                # The slash after the host keeps out other ports, longer names and `host@elsewhere`.
+                if not url.lower().startswith(tuple(f"{origin.lower()}/" for origin in origins)):
+                    raise _Unreadable("it leads away from GitHub")
+                with session.get(url, allow_redirects=False, stream=True, timeout=_time_left(deadline)) as response:
+                    if not response.is_redirect:
+                        return _content_of(response, deadline)
+                    url = urljoin(url, response.headers["location"])
     except (requests.RequestException, urllib3.exceptions.HTTPError):
         raise _Unreadable("the download failed", passing=True) from None
     except ValueError:
@@ -88,8 +153,8 @@ def _download(url: str, origins: tuple[str, ...], deadline: float) -> str:
     raise _Unreadable("it is redirected too often")
 
 
-def _text_of(response: requests.Response, deadline: float) -> str:
-    if response.status_code == 429 or response.status_code >= 500:
+def _content_of(response: requests.Response, deadline: float) -> bytes:
+    if response.status_code >= 500:
         raise _Unreadable("the download failed", passing=True)
     if response.status_code != 200 or urlsplit(response.url).path.startswith("/login"):
         raise _Unreadable("it is private or gone")
@@ -100,7 +165,7 @@ def _text_of(response: requests.Response, deadline: float) -> str:
         if len(data) > MOST_BYTES:
             raise _Unreadable(f"it is over {MOST_BYTES >> 20} MiB")
         _time_left(deadline)
-    return decode(bytes(data))
+    return bytes(data)
 
 
 def _time_left(deadline: float) -> float:

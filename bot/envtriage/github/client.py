@@ -22,6 +22,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 _TIMEOUT = 15
 _MOST_REDIRECTS = 3
+_UNSTATED_DELAY = 60
 _READ_ONLY = re.compile(r"is locked|was archived|commenting is disabled", re.IGNORECASE)
 # Only reads are repeated here. PyGithub's default repeats a POST too, and so comments twice.
 _RETRY = Retry(
@@ -37,7 +38,8 @@ _RETRY = Retry(
 class Client:
     """One identity on one server. Not thread-safe: give each thread its own."""
 
-    def __init__(self, api_url: str, auth: str | Auth.Auth | None) -> None:
+    def __init__(self, api_url: str, auth: str | Auth.Auth | None, *, only_reads: bool = False) -> None:
+        self._permission = f"issues: {'read' if only_reads else 'write'}"
         self.api_url = api_url.rstrip("/")
         self._github = Github(
             auth=Auth.Token(auth) if isinstance(auth, str) else auth,
@@ -99,7 +101,7 @@ class Client:
         except (ValueError, RecursionError):
             data = None
         if status >= 300:
-            raise _failure(what, status, headers, data)
+            raise _failure(what, status, headers, data, self._permission)
         if status in (200, 201) and not isinstance(data, dict | list):
             raise Retryable(f"GitHub's answer to {what} is not JSON, or is empty.", status)
         links = requests.utils.parse_header_links(headers.get("link", ""))
@@ -114,13 +116,19 @@ def fit(shape: type[Shape], data: object) -> Shape:
         raise Retryable(f"GitHub's answer does not have the expected form ({shape.__name__}).") from None
 
 
-def _failure(what: str, status: int, headers: Mapping[str, str], data: object) -> GitHubError:
+def _failure(what: str, status: int, headers: Mapping[str, str], data: object, on_issues: str) -> GitHubError:
     details = data if isinstance(data, dict) else {}
     said = str(details.get("message", ""))[:200]
-    if status in (403, 429) and (delay := _rate_limit_delay(status, headers, said)) is not None:
-        return RateLimited(delay, status)
     errors = details["errors"] if isinstance(details.get("errors"), list) else []
     codes = [str(error.get("code")) for error in errors if isinstance(error, dict)]
+    # GitHub also throttles with a 422 whose code is `abuse`: octokit/plugin-throttling.js#775.
+    is_throttled = (
+        status == 429 or (status == 422 and "abuse" in codes) or (status == 403 and "rate limit" in said.lower())
+    )
+    if (is_throttled or status == 403) and (delay := _stated_delay(headers)) is not None:
+        return RateLimited(delay, status)
+    if is_throttled:
+        return RateLimited(_UNSTATED_DELAY, status)
     message = " ".join(filter(None, [f"GitHub answered {what} with {status}", said and f"({said})", *codes[:3]])) + "."
     if status >= 500:
         return Retryable(message, status)
@@ -130,13 +138,14 @@ def _failure(what: str, status: int, headers: Mapping[str, str], data: object) -
         return ReadOnly(message, status)
     # The App's own calls are refused for other reasons, such as a suspended installation.
     if status == 403 and re.search(r"/repos(itories)?/", what):
-        message += f" The token needs the permission `{'contents: read' if '/contents/' in what else 'issues: write'}`."
+        permission = "contents: read" if re.search("/contents/|/releases$", what) else on_issues
+        message += f" The token needs the permission `{permission}`."
     return Refused(message, status)
 
 
-def _rate_limit_delay(status: int, headers: Mapping[str, str], said: str) -> float | None:
+def _stated_delay(headers: Mapping[str, str]) -> float | None:
     if (after := headers.get("retry-after", "")).isdecimal():
         return float(after)
     if headers.get("x-ratelimit-remaining") == "0" and (reset := headers.get("x-ratelimit-reset", "")).isdecimal():
         return max(int(reset) - time.time(), 0) + 1
-    return 60 if status == 429 or "rate limit" in said.lower() else None
+    return None

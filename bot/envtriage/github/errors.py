@@ -26,6 +26,11 @@ class CommentInDoubt(Retryable):
         """Seconds before it is worth posting again."""
 
 
+class AttachmentUnavailable(Retryable):
+    def __init__(self) -> None:
+        super().__init__("An attached file could not be fetched, and the answer may rest on it.")
+
+
 class RateLimited(Retryable):
     def __init__(self, delay: float, status: int | None = None) -> None:
         super().__init__(f"GitHub's rate limit is reached for another {delay:.0f} seconds.", status)

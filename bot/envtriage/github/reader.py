@@ -8,7 +8,7 @@ from envtriage.github.client import Client
 from envtriage.github.errors import NotFound, Refused
 from envtriage.triage.config import SETTINGS_PATH, Config, ConfigError, load_config
 from envtriage.triage.marker import read_marker
-from envtriage.triage.thread import Comment, Issue, LabelEvent, Recheck, Thread, read_recheck, split_comments
+from envtriage.triage.thread import Comment, Issue, LabelEvent, Mark, Recheck, Thread, read_recheck, split_comments
 from envtriage_parsers import decode
 
 REACTION = "eyes"
@@ -55,7 +55,18 @@ def read_issue(client: Client, repository: str, number: int) -> tuple[str, Issue
         closed=data.state == "closed",
         type=data.type.name if data.type else None,
         author_association=data.author_association,
+        has_marks=not data.reactions or data.reactions.thumbs_up != 0,
     )
+
+
+def is_public(client: Client, repository: str) -> bool:
+    """A token can read every public repository, so one that it cannot see is private."""
+    try:
+        return not client.read(answers.Repository, f"/repos/{repository}").private
+    except Refused as error:
+        if error.status == 401:
+            raise
+        return False
 
 
 def read_config(client: Client, repository: str, owner_settings: bool = False) -> Config:
@@ -109,11 +120,21 @@ def read_label_events(client: Client, repository: str, number: int, login: Calla
             added=data.event == "labeled",
             by_us=login_of(data.actor) == login(),
             at=data.created_at,
+            by_bot=_is_bot(data.actor),
         )
         for data in client.read_all(answers.Event, f"/repos/{repository}/issues/{number}/events")
         if data.event in ("labeled", "unlabeled") and data.label
     ]
     return sorted(events, key=lambda event: event.at)
+
+
+def read_marks(client: Client, repository: str, number: int, login: Callable[[], str]) -> frozenset[Mark]:
+    try:
+        reactions = list(client.read_all(answers.Reaction, f"/repos/{repository}/issues/{number}/reactions"))
+    except NotFound:
+        return frozenset()
+    ours = {one.content for one in reactions if login_of(one.user) == login()}
+    return frozenset(mark for mark in Mark if mark.value in ours)
 
 
 def _may_recheck(client: Client, repository: str, user: str) -> bool | None:

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol, TypeVar, get_args
 
 from envtriage.github import reader
 from envtriage.github.attachments import Attached, with_attachments
 from envtriage.github.client import Client
-from envtriage.github.errors import CommentInDoubt, NotFound, RateLimited, ReadOnly, Retryable
+from envtriage.github.errors import AttachmentUnavailable, CommentInDoubt, NotFound, RateLimited, ReadOnly, Retryable
 from envtriage.github.releases import with_releases
 from envtriage.github.writer import Writer
 from envtriage.triage.config import Config, Mode
@@ -21,7 +21,6 @@ from envtriage.triage.plan import (
     needs_events,
     plan_settling,
     reason_to_leave,
-    would_retract,
 )
 from envtriage.triage.thread import Thread, texts_to_read
 from envtriage.triage.unquoting import plan_unquoting
@@ -31,6 +30,10 @@ from envtriage.triage.writes import AddLabels, EditComment, Plan, PostComment, W
 T = TypeVar("T")
 
 _ROLES_REFUSED = "A `/recheck` was ignored, because GitHub refused to tell this token the role of its writer."
+
+
+class TooCostly(Exception):
+    """Raised by a `Contain` for work that is over its limit on time or memory."""
 
 
 class Contain(Protocol):
@@ -128,8 +131,8 @@ class _Pass:
             return self._outcome(None, reason, mode, self._keep_promises(thread, config, mode))
 
         verdict, attached = self._judge(thread, config)
-        if attached.interrupted and would_retract(thread, verdict):
-            raise reader.LeftAlone("an attached file could not be fetched, and the diagnosis may rest on it")
+        if attached.interrupted and (thread.ours or not verdict.suspected):
+            raise AttachmentUnavailable
         verdict = with_releases(verdict, client, self.repository)
         if mode == "labels":
             self._keep_promises(thread, config, mode)
@@ -137,6 +140,8 @@ class _Pass:
         events = []
         if needs_events(thread, verdict):
             events = reader.read_label_events(client, self.repository, self.number, self.login)
+            if not thread.ours and issue.has_marks:
+                thread = replace(thread, marks=reader.read_marks(client, self.repository, self.number, self.login))
         plan = options.contain(partial(make_plan, thread, events, verdict, mode, attached.remarks))
         if mode != "dry-run" and not self._write(plan.writes):
             return self.attempt()
@@ -151,7 +156,16 @@ class _Pass:
         contain, links = self.options.contain, self.options.links
         texts, remarks = contain(partial(texts_to_read, thread))
         attached = self._with_attachments(texts)
-        verdict = contain(partial(judge, attached.texts, config, links, filing=thread.issue.filing))
+        while True:
+            try:
+                verdict = contain(partial(judge, attached.texts, config, links, filing=thread.issue.filing))
+                break
+            except (TooCostly, MemoryError):
+                if not attached.files:
+                    raise
+            attached = self.attached[tuple(texts)] = attached.without_largest()
+        if verdict.kind or thread.ours or thread.unanswered:
+            verdict = replace(verdict, links=self._reachable_links)
         return verdict, replace(attached, remarks=(*remarks, *attached.remarks))
 
     def _keep_promises(self, thread: Thread, config: Config, mode: Mode) -> tuple[Write, ...]:
@@ -176,9 +190,21 @@ class _Pass:
 
     def _with_attachments(self, texts: list[str]) -> Attached:
         key = tuple(texts)
-        if key not in self.attached:
-            self.attached[key] = with_attachments(texts, self.options.server_url or self.client.server_url)
+        if key not in self.attached or self.attached[key].interrupted:
+            self.attached[key] = with_attachments(texts, self._server_url)
         return self.attached[key]
+
+    @property
+    def _server_url(self) -> str:
+        return self.options.server_url or self.client.server_url
+
+    @cached_property
+    def _reachable_links(self) -> Links:
+        """Without links into a private copy of envtriage, whose files are a 404 for reporters."""
+        links, origin = self.options.links, self.options.links.origin
+        if links.collector or not origin or origin.server != self._server_url:
+            return links
+        return replace(links, is_private=not reader.is_public(self.client, origin.repository))
 
     def _write(self, writes: tuple[Write, ...]) -> bool:
         """False when a comment showed that the token is somebody else's, so that the thread was misread."""

@@ -11,7 +11,16 @@ from envtriage.github.client import Client, fit
 from envtriage.github.errors import CommentInDoubt, NotFound, RateLimited, Refused, Retryable
 from envtriage.github.reader import REACTION
 from envtriage.triage.labels import Label
-from envtriage.triage.writes import Acknowledge, AddLabels, DeleteComment, EditComment, PostComment, RemoveLabel, Write
+from envtriage.triage.writes import (
+    Acknowledge,
+    AddLabels,
+    DeleteComment,
+    EditComment,
+    LeaveMark,
+    PostComment,
+    RemoveLabel,
+    Write,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +48,8 @@ class Writer:
             case Acknowledge(id_):
                 reaction = self._send("POST", f"issues/comments/{id_}/reactions", {"content": REACTION})
                 return fit(answers.Reaction, reaction)
+            case LeaveMark(mark):
+                return fit(answers.Reaction, self._send("POST", f"{issue}/reactions", {"content": mark.value}))
         return None
 
     def _post_comment(self, body: str) -> answers.Comment:

@@ -1,6 +1,5 @@
 """Where a comment sends its reader: the manual and the collector. Reporters run what is there, so none is guessed."""
 
-import re
 import shlex
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -26,9 +25,13 @@ class Links:
     server: str = GITHUB
     collector: str | None = None
     """An address ending in /collect_env.py that serves the collector in place of the repository."""
+    is_private: bool = False
+    """Reporters cannot read the repository, so nothing links to it."""
 
     @property
     def origin(self) -> Origin | None:
+        if self.is_private:
+            return None
         return installed_from() if self.repository == REPOSITORY else Origin(self.repository, self.ref, self.server)
 
     def manual(self, page: str) -> str | None:
@@ -40,9 +43,7 @@ class Links:
         if self.collector or not (origin := self.origin):
             return self.collector
         repository, ref = quote(origin.repository), quote(origin.ref)
-        # Only a full version is a release. The major tag moves, so it has none.
-        if re.fullmatch(r"v\d+\.\d+\.\d+", ref):
-            return f"{origin.server}/{repository}/releases/download/{ref}/{_COLLECTOR}"
+        # Not a release's file: a fork has the tags, but no releases.
         if origin.server == GITHUB:
             return f"https://raw.githubusercontent.com/{repository}/{ref}/bot/envtriage/assets/{_COLLECTOR}"
         return f"{origin.server}/{repository}/raw/{ref}/bot/envtriage/assets/{_COLLECTOR}"

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from envtriage.triage.comment import TEMPLATES
 from envtriage.triage.config import Mode
 from envtriage.triage.verdict import Verdict
-from envtriage.triage.writes import Acknowledge, AddLabels, DeleteComment, EditComment, PostComment, RemoveLabel, Write
+from envtriage.triage.writes import (
+    Acknowledge,
+    AddLabels,
+    DeleteComment,
+    EditComment,
+    LeaveMark,
+    PostComment,
+    RemoveLabel,
+    Write,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,3 +71,5 @@ def _describe(write: Write) -> str:
             return f"remove `{name}`"
         case Acknowledge():
             return "react to `/recheck`"
+        case LeaveMark():
+            return "react to the issue"

@@ -9,9 +9,18 @@ from envtriage.triage.label_history import LabelHistory
 from envtriage.triage.marker import Kind, Marker, lead_cause
 from envtriage.triage.responses import did_not_help
 from envtriage.triage.secrets import read_masked
-from envtriage.triage.thread import Comment, LabelEvent, Thread, answers_to
+from envtriage.triage.thread import Comment, LabelEvent, Mark, Thread, answers_to
 from envtriage.triage.verdict import Verdict
-from envtriage.triage.writes import Acknowledge, DeleteComment, EditComment, Plan, PostComment, RemoveLabel
+from envtriage.triage.writes import (
+    Acknowledge,
+    DeleteComment,
+    EditComment,
+    LeaveMark,
+    Plan,
+    PostComment,
+    RemoveLabel,
+    Write,
+)
 
 _ADVICE = (Kind.DIAGNOSIS, Kind.REPLY)
 _NOT_POSTED = "The comment was deleted, or the labels were set without one. Only `/recheck` posts it now."
@@ -37,13 +46,6 @@ def reason_to_leave(thread: Thread, config: Config) -> str | None:
     return None
 
 
-def would_retract(thread: Thread, verdict: Verdict) -> bool:
-    """Whether the verdict takes back a diagnosis although nobody asked for a second look."""
-    labelled = _has_label(thread, verdict.config.labels.mismatch)
-    diagnosed = labelled or any(marker.kind is Kind.DIAGNOSIS for _, marker in thread.ours)
-    return diagnosed and not verdict.suspected and not thread.unanswered
-
-
 def needs_events(thread: Thread, verdict: Verdict) -> bool:
     """Whether anything in the plan can turn on who set or removed a label."""
     present = labels.catalogue(verdict.config).keys() & map(str.lower, thread.issue.labels)
@@ -62,7 +64,9 @@ def make_plan(
     comment = Plan() if mode == "labels" else _plan_comment(thread, verdict, standing, history, remarks)
     taken_back = _labels_taken_back(verdict) if standing else set()
     labelling = history.plan([name for name in verdict.labels if name not in taken_back])
-    reactions = (Acknowledge(recheck.id) for recheck in thread.unanswered)
+    reactions: list[Write] = [Acknowledge(recheck.id) for recheck in thread.unanswered]
+    if verdict.kind and comment.writes and not thread.ours and not history.will_show_a_comment(labelling):
+        reactions.append(LeaveMark(Mark.COMMENTED))
     withheld = (*([_WITHHELD[standing]] if standing else []), *comment.withheld, *labelling.withheld)
     return Plan((*comment.writes, *labelling.writes, *reactions), withheld)
 

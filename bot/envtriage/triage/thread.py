@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import Enum
 
 from envtriage.diagnosis import Filing
 from envtriage.triage.marker import Marker, read_marker
@@ -11,12 +12,20 @@ from envtriage_parsers import scan
 from envtriage_parsers.cleaning import split_lines
 from envtriage_parsers.markup import read_markup
 
-_COMMAND = re.compile(r" {0,3}/recheck(?:[ \t]+<?(https?://[^\s>]+)>?)?", re.IGNORECASE)
+_COMMAND = re.compile(r" {0,3}(?:please,? )?/recheck(?![\w/-])", re.IGNORECASE)
+_COMMENT_LINK = re.compile(r"(?:#issuecomment-|/issues/comments/)(\d{1,20})\b")
 _MENTION = re.compile(r"@([\w-]+)")
 _QUOTED = re.compile(
     r"<(pre|code|blockquote)\b.*?(?:</\1>|\Z)|(?<!`)(`{1,9})(?!`)(?:(?!\n\n).){1,2000}?(?<!`)\2(?!`)",
     re.DOTALL | re.IGNORECASE,
 )
+
+
+class Mark(Enum):
+    """A reaction of the bot to the issue. GitHub keeps no trace of a deleted comment, so this is the record."""
+
+    COMMENTED = "+1"
+    """Left only where no label of the bot's shows that it has commented."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +41,8 @@ class Issue:
     closed: bool
     type: str | None = None
     author_association: str | None = None
+    has_marks: bool = False
+    """Somebody may have given it one of the reactions that the bot uses as a `Mark`."""
 
     @property
     def filing(self) -> Filing:
@@ -56,6 +67,7 @@ class LabelEvent:
     added: bool
     by_us: bool
     at: datetime
+    by_bot: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +88,8 @@ class Thread:
     unanswered: tuple[Comment, ...] = ()
     roles_refused: bool = False
     """GitHub would not say whether the writer of a /recheck is a maintainer."""
+    marks: frozenset[Mark] = frozenset()
+    """Read only where the bot has no comment, and may be about to post one."""
 
     @property
     def recheck_id(self) -> int:
@@ -104,8 +118,8 @@ def read_recheck(comment: Comment) -> Recheck | None:
         return None
     visible = _QUOTED.sub("…", _outside_code(comment.body))
     for line in visible.split("\n"):
-        if match := _COMMAND.fullmatch(line.rstrip()):
-            target = re.search(r"(?:#issuecomment-|/issues/comments/)(\d{1,20})$", match[1] or "")
+        if _COMMAND.match(line):
+            target = _COMMENT_LINK.search(line)
             return Recheck(comment, int(target[1]) if target else None)
     return None
 

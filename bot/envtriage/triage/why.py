@@ -41,7 +41,7 @@ def in_mode(sentence: str, mode: Mode) -> str:
 
 def why_silenced(silenced: Sequence[Silenced]) -> str:
     first = silenced[0]
-    if first.setting in ("known-bad", "supported"):
+    if first.setting in ("known-bad", "supported", "replies"):
         return f"An entry of `{first.setting}` has the id `{first.finding.cause}`, which silences the built-in cause."
     return f"The setting `{first.setting}` silences `{first.finding.cause}`."
 

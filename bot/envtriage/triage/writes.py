@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from envtriage.triage.labels import Label
+from envtriage.triage.thread import Mark
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,12 @@ class Acknowledge:
     id: int
 
 
-Write = PostComment | EditComment | DeleteComment | AddLabels | RemoveLabel | Acknowledge
+@dataclass(frozen=True, slots=True)
+class LeaveMark:
+    mark: Mark
+
+
+Write = PostComment | EditComment | DeleteComment | AddLabels | RemoveLabel | Acknowledge | LeaveMark
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,7 +67,9 @@ _LAYOUT = Layout(
     keys={
         r"(?:Collecting environment information.{0,400}?)?PyTorch version": _torch,
         "CUDA used to build PyTorch": values.built_with_cuda("torch", "None|Could not collect"),
-        "ROCM used to build PyTorch": values.built_with_rocm("torch"),
+        "(?:ROCM|ROCm SDK) used to build PyTorch": values.built_with_rocm("torch"),
+        # HIP's number is not ROCm's.
+        "HIP used to build PyTorch": values.built_for("rocm", "torch"),
         "XPU used to build PyTorch": values.built_for("xpu", "torch"),
         "Is XPU available": values.uses_xpu("torch"),
         "OS": values.system,

@@ -83,7 +83,10 @@ def test_a_look_alike_raises_no_alarm(text):
         (MISSING.format("libcusparse.so.12") + "CUDA 11.8", "from CUDA 12 or 13, but you report CUDA 11"),
         (MISSING.format("libcurand.so.10") + "CUDA 10.2", "`libcurand.so.10` is needed"),
         (MISSING.format("libnvinfer.so.8"), "`libnvinfer.so.8` is needed"),
-        (MISSING.format("libhipblas.so.3") + torch_report(**ROCM), "from ROCm 7, but this environment has ROCm 6"),
+        (
+            MISSING.format("libhipblas.so.3") + torch_report(**ROCM),
+            "from ROCm 7 or 10, but this environment has ROCm 6",
+        ),
         (MISSING.format("libMIOpen.so.1"), "`libMIOpen.so.1` is needed"),
         (MISSING.format("libsycl.so.8") + "Arc A770", "`libsycl.so.8` is needed"),
         (MISSING.format("libmkl_intel_lp64.so.1"), "Intel's MKL"),

@@ -32,6 +32,7 @@ OPERATIONS = {
     REPO + "/issues/{issue_number}": "get",
     REPO + "/issues/{issue_number}/comments": "get post",
     REPO + "/issues/{issue_number}/events": "get",
+    REPO + "/issues/{issue_number}/reactions": "get post",
     REPO + "/issues/{issue_number}/labels": "post",
     REPO + "/issues/{issue_number}/labels/{name}": "delete",
 }

@@ -37,7 +37,10 @@ def open_repository(
         raise click.BadParameter("write an address such as https://HOST/api/v3.", param_hint="--api-url")
     folder = cache_dir or user_cache_path("envtriage")
     try:
-        with closing(Client(api_url, _token())) as client, closing(Cache(folder, client.api_url, name)) as cache:
+        with (
+            closing(Client(api_url, _token(), only_reads=True)) as client,
+            closing(Cache(folder, client.api_url, name)) as cache,
+        ):
             yield Repository(client, name, cache, math.inf if wait else _MOST_WAIT, pause)
     except (OSError, sqlite3.Error) as error:
         raise UnreadableInput(f"cannot use the cache in {folder}: {error}. Delete it, or give --cache-dir.") from None

@@ -28,7 +28,7 @@ _PLACES = {Installer.USER_SITE: ("--user",), Installer.UV_SYSTEM: ("--system",)}
 def requirement_of(install: Install) -> str:
     """A bare release is satisfied by any variant that is there already, so the label is pinned too."""
     extras = f"[{','.join(install.extras)}]" if install.extras else ""
-    label = f"+{install.variant}" if install.index and install.package in _WITH_CONDAS_TORCH else ""
+    label = f"+{install.variant}" if install.index and install.variant and install.package in _WITH_CONDAS_TORCH else ""
     return f"{install.package}{extras}{install.specifier}{label}"
 
 

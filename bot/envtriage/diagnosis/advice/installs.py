@@ -43,7 +43,8 @@ def same_again(package: str, stack: Stack, version: str | None = None) -> Instal
     if not stack.torch:
         return None
     is_general = variants.is_default(stack.torch) and (not label or label == stack.torch.variant)
-    return replace(install, variant=stack.torch.variant or None, index=None if is_general else stack.torch.index)
+    variant = stack.torch.variant if package == "torch" or stack.torch.labels_companions else None
+    return replace(install, variant=variant or None, index=None if is_general else stack.torch.index)
 
 
 @dataclass(frozen=True)

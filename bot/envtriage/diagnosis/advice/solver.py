@@ -15,7 +15,7 @@ from envtriage.atlas import Platform
 from envtriage.diagnosis import hardware
 from envtriage.diagnosis.advice import catalogue, variants
 from envtriage.diagnosis.advice.stack import Stack, is_brought_by_torch
-from envtriage.diagnosis.plans import Install
+from envtriage.diagnosis.plans import How, Install
 from envtriage.diagnosis.torch_wheels import TorchWheel, default_wheel, fitting_wheels
 from envtriage.diagnosis.vocabulary import Requirement
 from envtriage_parsers.versions import numbers
@@ -260,7 +260,13 @@ class _Search:
         release, previous = state.moved[name], self.stack.version(name)
         install = Install(name, f"=={release}", release, previous, self.wish.extras.get(name, ()))
         if name in _TORCH_FAMILY and state.torch:
-            return replace(install, variant=state.torch.variant or None, index=self._index_of(name, state, state.torch))
+            index = self._index_of(name, state, state.torch)
+            if index and name in variants.LABELLED and not state.torch.labels_companions:
+                # No pin tells it from the installed build of that release.
+                return replace(
+                    install, index=index, how=How.AGAIN if release == self.stack.release(name) else install.how
+                )
+            return replace(install, variant=state.torch.variant or None, index=index)
         if any(one.specifier.startswith(f"=={release}") for one in self._requirements(state) if one.package == name):
             return install
         bounds = (one for one in self._requirements(state) if one.package == name and one.owner not in state.moved)

@@ -22,7 +22,7 @@ from envtriage.diagnosis.vocabulary import Requirement
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,80}")
 _CLAUSE = r"(?:[<>]=?|[=!~]=)\d[a-zA-Z0-9.*]{0,40}"
 _SPECIFIER = re.compile(rf"(?:{_CLAUSE}(?:,{_CLAUSE}){{0,8}})?")
-_INDEX = re.compile(rf"{re.escape(TORCH_INDEX)}/(?:cu\d{{2,3}}|rocm\d(?:\.\d\d?){{1,2}}|xpu|cpu)")
+_INDEX = re.compile(rf"{re.escape(TORCH_INDEX)}/(?:cu\d{{2,3}}|rocm\d\d?(?:\.\d\d?){{1,2}}|xpu|cpu)")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]{1,60}")
 _PLAIN_VALUE = re.compile(r"[\w.+ -]{0,80}", re.ASCII)
 # Where systems and vendors' installers put libraries. Only an administrator can write there.

@@ -108,12 +108,13 @@ def _no_driver_library(case: Case, absence: Absence) -> Iterator[Fault]:
 
 
 def _missing(case: Case, absence: Absence) -> Fault:
-    library, stack, majors = absence.library, PROFILES[absence.vendor].stack, absence.majors
+    library, stack = absence.library, PROFILES[absence.vendor].stack
+    present = _stack_version(case, absence.vendor)
+    majors = _majors_in_question(absence, present)
     name = quote(absence.file) if absence.file else releases.library_title(library.component)
     needed = f"{name} from {stack} {' or '.join(map(str, sorted(majors)))}" if majors else name
-    present = _stack_version(case, absence.vendor)
     on_disk = _on_disk(case, library)
-    goal, who = _in_reach(absence, on_disk), who_fails(absence.sign, "Something")
+    goal, who = _in_reach(absence, on_disk, majors), who_fails(absence.sign, "Something")
     if majors and present and present.major not in majors:
         source = "you report" if present.fact and present.fact.role is Role.STATED else "this environment has"
         goal = BuiltForThisCuda(max(majors), present.major) if absence.vendor is Vendor.NVIDIA else goal
@@ -125,6 +126,15 @@ def _missing(case: Case, absence: Absence) -> Fault:
     return Fault(f"{needed} is needed, but is not found.", goal, evidence=[on_disk])
 
 
+def _majors_in_question(absence: Absence, present: Version | None) -> set[int]:
+    """The majors that ship the file: the installed one alone if it does, and none if that is too new to tell."""
+    if not present or absence.vendor is not Vendor.AMD:
+        return absence.majors
+    if (present.major or 0) > tables.load("sonames")["rocm-majors"]["newest"]:
+        return set()
+    return absence.majors & {present.major} or absence.majors
+
+
 def _stack_version(case: Case, vendor: Vendor) -> Version | None:
     machine = case.machine
     if vendor is Vendor.AMD:
@@ -132,12 +142,12 @@ def _stack_version(case: Case, vendor: Vendor) -> Version | None:
     return (machine.version("cuda") or machine.toolkit()) if vendor is Vendor.NVIDIA else None
 
 
-def _in_reach(absence: Absence, on_disk: Fact | None) -> Goal:
+def _in_reach(absence: Absence, on_disk: Fact | None, majors: set[int]) -> Goal:
     if absence.is_tensorrt:
         return platforms.TENSORRT_IN_REACH
     if absence.vendor is Vendor.NVIDIA or on_disk:
         return LibraryInReach(absence.library, on_disk)
-    return platforms.runtime_in_reach(absence.vendor, max(absence.majors, default=None))
+    return platforms.runtime_in_reach(absence.vendor, min(majors) if len(majors) == 1 else None)
 
 
 def _on_disk(case: Case, library: Library) -> Fact | None:
@@ -211,7 +221,7 @@ def _tensorflow_skips_gpu(case: Case) -> Iterator[Fault]:
     what = _listed(list(dict.fromkeys(one.file for one in absent))) or f"some of its {case.profile.stack} libraries"
     goal: Goal = TensorflowLibraries()
     if absent and absent[0].vendor is not Vendor.NVIDIA:
-        goal = _in_reach(absent[0], None)
+        goal = _in_reach(absent[0], None, absent[0].majors)
     # The notice alone is printed on every machine without a GPU, so somebody has to want one.
     signs = [one.sign for one in absent]
     quoted = (sign for sign in signs if sign.symptom.in_title)
