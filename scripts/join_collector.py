@@ -13,7 +13,8 @@ MODULES = (
     *("startup", "files", "versions", "vendors", "catalog", "channel", "inspectors", "probes"),
     *("modules", "trace", "failures", "children", "specifiers", "distribution", "packages", "requirements", "damage"),
     *("builds", "libraries", "layout", "findings", "shortcut", "frameworks", "shadowing", "program"),
-    *("system", "environment", "interpreters", "bus", "nvidia", "gpus", "masking", "privacy", "room", "survey", "main"),
+    *("system", "environment", "interpreters", "bus", "nvidia", "gpus"),
+    *("shapes", "named_secrets", "placed_secrets", "masking", "privacy", "room", "survey", "main"),
 )
 
 HEAD = '''#!/usr/bin/env python3

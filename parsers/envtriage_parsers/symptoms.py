@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from envtriage_parsers.catalogue import Wording, cued_wordings
+from envtriage_parsers.catalogue import Wording, cued_wordings, in_lower_case
 from envtriage_parsers.mentions import is_only_mentioned
 from envtriage_parsers.model import Symptom
 from envtriage_parsers.page import Page
@@ -41,8 +41,7 @@ class Found:
 
 def find_symptoms(page: Page, survival: Survival, tracebacks: Sequence[Traceback]) -> Found:
     """The catalogue's lines, then every other exception, and Python's other warnings."""
-    # This one letter would become two, and shift every offset.
-    lowered = page.text.replace("İ", "I").lower()
+    lowered = in_lower_case(page.text)
     below_frames = {raised.line for traceback in tracebacks for raised in traceback.chain if raised.frames}
     found = Found()
     covered: dict[str, set[int]] = {}

@@ -1,5 +1,7 @@
 """What is read, when the bot speaks, and that people win."""
 
+import re
+
 import pytest
 
 from tests.support.github_state import WORKFLOW_BOT, Identity
@@ -149,7 +151,7 @@ def test_a_label_that_a_person_removed_stays_off_until_a_recheck(repo, settle, r
     issue = repo.open(OLD_DRIVER)
     settle(issue)
     issue.unlabel(removed)
-    assert "Somebody else removed" in settle(issue).summary
+    assert re.search("(A person|Somebody else) removed", settle(issue).summary)
     assert removed not in issue.labels
 
     issue.comment("/recheck", by="maintainer")

@@ -1,7 +1,9 @@
 """Events, inputs, settings, outputs, the summary and the log."""
 
 import json
+import os
 import re
+import subprocess
 from unittest.mock import Mock
 
 import pytest
@@ -149,3 +151,11 @@ def test_running_out_of_memory_is_one_line(repo, runner, monkeypatch, error):
     run = runner.look_at(repo.open(OLD_DRIVER), status=1)
     assert run.log == "::error title=envtriage::envtriage ran out of memory on this issue.\n"
     assert "out of memory" in run.summary
+
+
+def test_the_json_output_fits_into_an_environment_variable(repo, runner):
+    packages = "\n".join(f"package{number} 1.{number}" for number in range(3000))
+    issue = repo.open(f"{OLD_DRIVER}\n```\nPackage Version\n------- -------\n{packages}\n```")
+    output = runner.look_at(issue).outputs["json"]
+    subprocess.run(["true"], env={"PATH": os.defpath, "VERDICT": output}, check=True)
+    assert (json.loads(output)["reports"], json.loads(output)["comment"]) == ([], issue.comments[0].body)

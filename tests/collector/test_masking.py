@@ -1,9 +1,17 @@
 """The masking that the collector and the bot share."""
 
+import json
+import random
+import re
+import string
+
 import pytest
 
 from envtriage.collector.masking import CUES, mask_identities, mask_secrets
+from envtriage.collector.placed_secrets import OPAQUE_CUE
+from tests.support.reports import SAMPLES
 
+HARM = json.loads((SAMPLES / "harm/masking.json").read_bytes())
 SECRETS = {
     "https://bob:Zebra111@example.invalid/simple": "https://***@example.invalid/simple",
     "https://Zebra111@example.invalid/repo@main": "https://***@example.invalid/repo@main",
@@ -39,6 +47,26 @@ SECRETS = {
     "WANDB_API_KEY=12345678": "WANDB_API_KEY=***",
     "run --hf-token Zebra555 -v": "run --hf-token *** -v",
     "['--hf-token', 'Zebra555']": "['--hf-token', ***]",
+    "password=ze,bra;user=me": "password=***;user=me",
+    "password='ze\\'bra' was refused": "password=*** was refused",
+    "password='ze bra": "password=***",
+    "password: ze bra": "password: ***",
+    "auth=HTTPBasicAuth('bob', 'ze)bra'), verify=True": "auth=***, verify=True",
+    "sent HTTPDigestAuth('bob', 'zebra')": "sent HTTPDigestAuth***",
+    "credentials={'id': 'bob', 'pin': ['zebra']} failed": "credentials=*** failed",
+    "GH_PAT=zebra": "GH_PAT=***",
+    "Invalid token: zebra4u was sent": "Invalid token: *** was sent",
+    "url: /m.bin?sv=1&sig=zebra (Caused by X)": "url: /m.bin?*** (Caused by X)",
+    "GET example.invalid/m?code=zebra": "GET example.invalid/m?***",
+    "https://example.invalid/bot12:Zq7x9Kp2Lm4Vb8/": "https://example.invalid/***",
+    "$ curl -u bob:zebra localhost": "$ curl -u bob:*** localhost",
+    "Command '['mysql', '-pzebra', 'db']' returned 1": "Command '['mysql', '***', '***']' returned 1",
+    "Command '['hf', 'login', 'zebra']' timed out": "Command '['hf', 'login', '***']' timed out",
+    "Command '('sshpass', '-p', '1234', '/bin/ssh')' died": "Command '('sshpass', '-p', '***', '/bin/ssh')' died",
+    "Command 'db --pin=zebra -H 'X: zebra' -v' returned 1": "Command 'db --pin=*** -H '***' -v' returned 1",
+    "CompletedProcess(args=['sh', '-c', 'login zebra'])": "CompletedProcess(args=['sh', '-c', '***'])",
+    "refused Zq7x9Kp2Lm4Vb8Nc.": "refused ***.",
+    "refused 5f1c2a9e77aa4c0b9d110123456789ab": "refused ***",
     "hf_Zebra666abcdefghij": "***",
     "nvapi-Zebra777abcdefghij": "***",
     "id AKIAZEBRA0000EXAMPLE": "id ***",
@@ -74,6 +102,17 @@ HARMLESS = [
     "The API key is missing. Basic authentication failed. Token indices are too long.",
     "PWD=/work/project",
     "git+https://example.invalid:8443/team/repo@v1 http://localhost:4873/@scope/name",
+    "Error generating tokens: libcudnn.so.8: cannot open shared object file",
+    "could not read the secret: ImportError: no such name",
+    "Failed to count tokens: Found no NVIDIA driver on your system.",
+    "Command '['/usr/bin/gcc', '/tmp/a/main.c', '-O3', '-shared', '-lcuda', '-L/usr/lib', '-o', 'a.so']' returned 1",
+    "Command '['python', '-m', 'pip', 'install', 'flash-attn', 'torch==2.5.1', '--no-deps']' returned 1",
+    "Command '['ninja', '-v', '-j', '8']' returned 1. Command 'nvcc' not found",
+    "https://example.invalid/v2.7.4/flash_attn-2.7.4+cu12torch2.6cxx11abiFALSE-cp312-cp312-linux_x86_64.whl",
+    "torch 2.5.0a0+872d972e41.nv24.08 from commit 5f1c2a9e77aa4c0b9d110123456789ab5f1c2a9e",
+    "/nix/store/0c7jr5kxm1q8z3vw9d2b6fhy4snplga1-python3/lib Qwen2VLForConditionalGeneration T5ForSeq2SeqLM",
+    "undefined symbol: _ZN3c104cuda9SetDeviceEi, cuTensorMapEncodeIm2col, __nvJitLinkAddData_12_1",
+    *HARM["no secrets"],
     "region ASIA_PACIFIC_SOUTH_1",
 ]
 
@@ -82,7 +121,7 @@ HARMLESS = [
 def test_a_secret_is_masked_once(text, masked):
     assert mask_secrets(text) == masked
     assert mask_secrets(masked) == masked
-    assert any(cue in text.lower() for cue in CUES)
+    assert any(cue in text.lower() for cue in CUES) or re.search(OPAQUE_CUE, text)
 
 
 @pytest.mark.parametrize(("text", "masked"), IDENTITIES.items())
@@ -93,3 +132,23 @@ def test_an_identity_is_masked_but_is_no_secret(text, masked):
 @pytest.mark.parametrize("text", HARMLESS)
 def test_a_look_alike_is_kept(text):
     assert mask_identities(mask_secrets(text)) == text
+
+
+@pytest.mark.parametrize("line", HARM["leaks"])
+def test_a_secret_without_a_telling_name_is_masked(line):
+    assert HARM["secret"] not in mask_secrets(line)
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "length"),
+    [
+        (string.ascii_letters + string.digits, 32),
+        (string.ascii_letters + string.digits + "+/", 40),
+        ("0123456789abcdef", 40),
+    ],
+    ids=["base62", "base64", "hexadecimal"],
+)
+def test_nearly_every_generated_token_is_masked_where_it_stands_alone(alphabet, length):
+    chance = random.Random(17)
+    tokens = ["".join(chance.choices(alphabet, k=length)) for _ in range(1000)]
+    assert sum(token in mask_secrets(f"refused {token}") for token in tokens) <= 40

@@ -21,19 +21,31 @@ random.seed
 if jaxlib.__version__ != "0.6.2":
     raise RuntimeError(f"jaxlib is version {jaxlib.__version__}, but this version of jax requires version >= 0.6.2.")
 """
+ONNXRUNTIME = """
+import numpy
+if numpy.__version__ > "2":
+    raise ImportError("A module that was compiled using NumPy 1.x cannot be run in NumPy 2.2.6 as it may crash.")
+"""
 RELEASES = (
     ("jax", "0.6.2", JAX, ["jaxlib==0.6.2"]),
     ("jaxlib", "0.6.2", "", []),
     ("jaxlib", "0.4.38", "", []),
+    ("handbuilt", "1.0", "", []),
+    ("evaluate", "0.4", "", []),
+    ("onnxruntime", "1.17.3", ONNXRUNTIME, ["numpy"]),
+    ("onnxruntime_gpu", "1.17.1", "InferenceSession = object", []),
+    ("numpy", "1.26.4", "", []),
+    ("numpy", "2.2.6", "", []),
 )
 
 
 def write_wheel(folder, name, version, source, requires):
     info = f"{name}-{version}.dist-info"
     head = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    module = name.removesuffix("_gpu")
     files = {
-        f"{name}/__init__.py": f"__version__ = {version!r}\nfrom {name} import core\n{source}",
-        f"{name}/core.py": "READY = True\n",
+        f"{module}/__init__.py": f"__version__ = {version!r}\nfrom {module} import core\n{source}",
+        f"{module}/core.py": "READY = True\n",
         f"{info}/METADATA": head + "".join(f"Requires-Dist: {each}\n" for each in requires),
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
@@ -95,8 +107,8 @@ class Patient:
         cleared = dict.fromkeys(os.environ)
         return CliRunner().invoke(main, ["doctor", *arguments], env=cleared | self.variables, catch_exceptions=False)
 
-    def installed(self):
-        return sorted(path.stem for path in self.site.glob("jax*.dist-info"))
+    def installed(self, start="jax"):
+        return sorted(path.stem for path in self.site.glob(f"{start}*.dist-info"))
 
     def files(self):
         paths = (path for path in self.folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)

@@ -3,6 +3,8 @@
 import json
 import os
 import pty
+import re
+import signal
 import subprocess
 import sys
 
@@ -23,18 +25,52 @@ def test_it_shows_the_dry_run_mends_and_can_be_undone(broken, dry_run):
     assert broken.installed() == BROKEN
 
 
-@pytest.mark.parametrize("owner", ["uv-project"])
-def test_in_a_uv_project_the_fix_outlasts_uv_run_and_the_undo_restores_its_files(patient):
-    patient.shell(f"uv pip uninstall jax jaxlib && uv venv --python '{sys.executable}' ../other")
-    patient.shell("uv pip install --python ../other jax")
+def test_another_pythons_package_is_no_reason_to_install_one(patient):
+    with_another_pip(patient, "evaluate")
+    (patient.folder / "app.py").write_text("import evaluate")
+    before = patient.files()
+    result = patient.doctor(*FIX)
+    assert ("wrong-interpreter" in result.stdout, patient.files()) == (True, before)
+
+
+def test_the_programs_own_module_is_not_taken_for_another_pythons_package(patient):
+    with_another_pip(patient, "evaluate")
+    (patient.folder / "app.py").write_text("import evaluate")
+    (patient.folder / "src/scripts").mkdir(parents=True)
+    (patient.folder / "src/scripts/evaluate.py").touch()
+    assert "no known cause explains it" in patient.doctor(*FIX).stdout
+
+
+def test_a_package_that_has_only_lost_a_module_is_not_called_absent(patient):
+    with_another_pip(patient, "handbuilt")
+    patient.install("handbuilt")
+    (other,) = patient.folder.parent.glob("other/lib/*/site-packages")
+    (other / "legacy.py").touch()
+    with (other / "handbuilt-1.0.dist-info/RECORD").open("a") as record:
+        record.write("legacy.py,,\n")
+    (patient.folder / "app.py").write_text("import legacy")
+    assert "no known cause explains it" in patient.doctor(*FIX).stdout
+
+
+def with_another_pip(patient, package):
+    patient.shell(f"uv venv --python '{sys.executable}' ../other && uv pip install --python ../other {package}")
     patient.variables["PATH"] += f":{patient.folder.parent}/other/bin"
     (patient.folder.parent / "other/bin/pip").touch(0o755)
-    project = (patient.folder / "pyproject.toml").read_text()
-    result = patient.doctor("--fix", "--yes", "--run", "uv", "run", "app.py")
-    assert (result.exit_code, "+ jax==0.6.2" in result.stdout) == (0, True)
-    patient.shell("uv sync && python app.py")
-    patient.undo(result.stdout)
-    assert ((patient.folder / "pyproject.toml").read_text(), patient.installed()) == (project, [])
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL], ids=lambda one: one.name)
+def test_the_undo_outlives_a_signal_in_the_middle_of_the_change(broken, tmp_path, ending):
+    real = (tmp_path / "tools/uv").resolve()
+    (tmp_path / "tools/uv").unlink()
+    script = f'#!/bin/sh\n{real} "$@"\ncase "$*" in *--dry-run|*0.4.38) ;; *) kill -{ending.value} $PPID ;; esac'
+    (tmp_path / "tools/uv").write_text(script)
+    (tmp_path / "tools/uv").chmod(0o755)
+    command = [sys.executable, "-m", "envtriage", "doctor", *FIX]
+    done = subprocess.run(command, capture_output=True, text=True, env=broken.variables)
+    assert (done.returncode != 0, broken.installed()) == (True, MENDED)
+    assert ("To undo" in done.stdout) == (ending != signal.SIGKILL)
+    broken.shell(f"sh {re.search(r'are saved in (.*)', done.stdout)[1]}")
+    assert broken.installed() == BROKEN
 
 
 def test_a_working_environment_is_left_as_it_is(patient):

@@ -32,7 +32,7 @@ def test_an_install_and_a_rename_are_carried_out(why, tmp_path):
         (fix(Driver("570")), "driver, which doctor never touches"),
         (fix(Image()), "another image"),
         (fix(UnsetVariable("LD_PRELOAD")), "variable of your shell"),
-        (fix(Install("numpy")), "by hand"),
+        (fix(Install("numpy")), "what your project declares"),
         (Fix("Words."), "by hand"),
         (fix(Install("numpy"), steps=(replace(PIP, program="uv pip"),)), "needs `uv`, which is not on PATH"),
         (fix(Rename("a.py", os.devnull)), "overwrites nothing"),

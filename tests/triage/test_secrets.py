@@ -65,3 +65,28 @@ def test_a_private_key_goes_and_every_line_keeps_its_number():
 @pytest.mark.parametrize("before", ["<!-- Leave out your token: -->", f"```\nlogin\ntoken={SECRET}```"])
 def test_masking_takes_no_markup_with_it(before):
     assert judge(f"No CUDA GPUs are available\n\n{before}\n{OLD_DRIVER}").suspected[0].cause == "driver-too-old"
+
+
+@pytest.mark.parametrize("lead_in", ["Error generating tokens: ", "password=", "api_key: ", "secret ", "auth=('x', '"])
+@pytest.mark.parametrize(
+    "error",
+    [
+        "libcudnn.so.8: cannot open shared object file: No such file or directory",
+        "operator torchvision::nms does not exist",
+        "The NVIDIA driver on your system is too old (found version 11040).",
+    ],
+)
+def test_masking_changes_no_verdict(lead_in, error):
+    plain, named = (judge(fenced(f"RuntimeError: {words}{error}")) for words in ("while loading: ", lead_in))
+    assert [one.summary for one in named.suspected] == [one.summary for one in plain.suspected] != []
+
+
+def test_a_secret_beside_a_known_error_in_one_value_still_goes():
+    verdict = judge(fenced(f"RuntimeError: auth=('zebra', '{ERROR}', 'zebra')"))
+    assert verdict.suspected
+    assert "zebra" not in all_written(verdict)
+
+
+def test_a_secret_in_an_escaped_string_leaves_its_json_whole():
+    line = json.dumps({"error": 'login(password="zebra") and token=zebra', "python": "3.11.7"}, separators=",:")
+    assert json.loads(read_masked(line).lines[0]) == {"error": "login(password=***) and token=***", "python": "3.11.7"}

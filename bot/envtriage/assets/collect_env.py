@@ -2346,8 +2346,12 @@ def environment_rows(packages: Packages) -> Iterator[Row]:
 # ---- interpreters ----------------------------------------------------------------------------------------------------
 # Other Pythons, into which the reporter may have installed what this one lacks.
 
+from os.path import islink
+
 PYTHON_NAME = r"(?i)python[\d.]*[wt]?(?:\.exe)?"
 NEARBY = (".venv", "venv", "env", join(".pixi", "envs", "default"))
+NOT_SOURCES = r"\.|__pycache__|node_modules|(?:site|dist)-packages"
+MOST_FOLDERS = 500
 # It runs in any Python, and imports nothing that the working folder could hide.
 SELF_PORTRAIT = (
     "import sys\n"
@@ -2434,11 +2438,26 @@ def other_pythons(runner: Runner, program: Program | None) -> list[tuple[str, Py
     return [(how, python) for how, python in found if python and python.is_another()]
 
 
+def is_programs_own(module: str) -> bool:
+    """Whether a file or a package of that name lies in the working folder's tree, off the path."""
+    folders = [WORKING_FOLDER]
+    for folder in folders:  # Breadth first, so the nearest folders are the ones that are looked at.
+        if isfile(join(folder, f"{module}.py")) or isfile(join(folder, module, "__init__.py")):
+            return True
+        inner = (join(folder, name) for name in listing(folder)[:MOST_FOLDERS] if not re.match(NOT_SOURCES, name))
+        if len(folders) < MOST_FOLDERS:
+            folders += (path for path in inner if isdir(path) and not islink(path) and not is_environment(path))
+    return False
+
+
 def python_rows(others: Iterable[tuple[str, Python]], packages: Packages, absent: Collection[str]) -> Iterator[Row]:
     """`absent` has the modules that a failure could not import."""
+    absent = [module for module in absent if not is_programs_own(module.partition(".")[0])]
     for how, python in others:
         theirs = Packages(site for site in python.sites if absent and site not in SEARCH_PATH)
-        has = sorted({f"{each.name}=={each.version}" for module in absent for each in theirs.providers(module)})
+        providers = (each for module in absent for each in theirs.providers(module))
+        # One that is installed here too has only lost the module, as setuptools has lost pkg_resources.
+        has = sorted({f"{each.name}=={each.version}" for each in providers if each.name not in packages.first})
         yield {"python": python.path, "version": python.version, "found_as": how, "has": ", ".join(has)}
     if any(each.site == user_site() for each in packages.all):
         yield {"python": user_site(), "version": platform.python_version(), "found_as": "user-site"}
@@ -2589,30 +2608,83 @@ def record_gpus(findings: Findings, driver: Outcome) -> None:
     findings.rows["gpus"] = gpus
 
 
-# ---- masking ---------------------------------------------------------------------------------------------------------
-# Masks what is private in any text. It knows nothing of this machine, and its time is linear in the text.
+# ---- shapes ----------------------------------------------------------------------------------------------------------
+# Tells by its shape whether a word is a generated secret, or something that a diagnosis rests on.
 
-MASK = "***"
+VERSION_VALUE = r"v?\d{1,4}(?:\.(?:\d{1,8}|\*))+(?:[.+-]?[a-z]{1,4}\d{0,8}){0,3}(?![\w.])"
+# What an error is made of: a library, a wheel or a source file, a symbol, a pin, an exception, or a part of the stack.
+_TECHNICAL = rf"""(?x)
+    (?: [\w.+-]{{1,200}} \. (?: so (?: \.\d+ )* | dll | dylib | pyd | whl | tar\.gz | py | c | cc | cpp | cu | h | o )
+      | _Z [A-Z\d] [\w+]* | [A-Za-z][\w.\[\]-]{{0,60}} [<>=!~]=? {VERSION_VALUE} | {VERSION_VALUE}
+      | (?: [a-z_]\w{{0,30}} \. ){{0,6}} [A-Z]\w{{0,60}} (?: Error | Exception | Warning )
+      | CUDA | cuDNN | cuBLAS | CU(?: DA | DNN | BLAS )_[A-Z_]+ | NCCL | NVML | NVIDIA | HIP | ROCm | (?: Py )? [Tt]orch
+    ) (?! [\w!#$%&*+/=?@^-] )
+"""
+_RUN_OF_LETTERS = r"[A-Z][a-z]{2,}|[a-z]{3,}|[A-Z]{4,}"
+_RUN_OF_A_KIND = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+_LONGEST_LOOKED_AT = 200
+
+
+def is_technical(text: str) -> bool:
+    """Whether the text starts with a name that belongs to the error, whatever stands before it."""
+    return bool(re.match(_TECHNICAL, text))
+
+
+def is_path(word: str) -> bool:
+    return bool(re.match(r"(?:-[IL])?(?:/|~[/\\]|\.\.?[/\\]|\\|[A-Za-z]:[/\\]|\$\w+/)", word)) or "-packages" in word
+
+
+def is_opaque(word: str, shortest: int = 20) -> bool:
+    """Whether the word holds a stretch of letters and digits that no person would have chosen.
+
+    A name is mostly syllables, and changes between letters and digits now and then. Random text has few syllables
+    and changes all the time. Below `shortest` characters, only a mixture of both cases and digits counts.
+    """
+    word = word[:_LONGEST_LOOKED_AT]
+    # Base64 has two marks of its own, but far fewer of them than a name has separators.
+    unbroken = re.sub(r"[+/_-]", "", word) if len(re.findall(r"[+/_-]", word)) * 8 <= len(word) else word
+    for stretch in {stretch for form in (word, unbroken) for stretch in re.findall(r"[A-Za-z\d]{12,}", form)}:
+        kinds = sum(bool(re.search(kind, stretch)) for kind in ("[a-z]", "[A-Z]", r"\d"))
+        in_syllables = sum(len(run) for run in re.findall(_RUN_OF_LETTERS, stretch) if _is_syllabic(run)) / len(stretch)
+        changes = len(re.findall(_RUN_OF_A_KIND, stretch)) / len(stretch)
+        if len(stretch) >= shortest and kinds > 1 and changes >= 0.2 and in_syllables < 0.2 + changes:
+            return True
+        if kinds == 3 and changes >= 0.45 and in_syllables < 0.4:
+            return True
+    return False
+
+
+def _is_syllabic(letters: str) -> bool:
+    return bool(re.search(r"(?i)[aeiouy]", letters)) and not re.search(r"(?i)[^aeiouy]{5}", letters)
+
+
+# ---- named_secrets ---------------------------------------------------------------------------------------------------
+# Finds the secrets that a name gives away: `password=...`, `--token ...`, "invalid API key ...".
+
+Span: TypeAlias = "tuple[int, int]"
 
 # A name may hold a secret if it has one of these in it. `pass` and `key` count only as words, unlike in `bypass`.
 SECRET_NAME = r"""(?x)
     (?i: token | secret | passw | pwd | passphrase | credential | auth | cookie | (?:api|access|private|license)key )
-    | (?<![A-Za-z]) (?i: pass | key ) (?![a-z]) | (?<=[a-z]) (?: Pass | Key ) (?![a-z])
+    | (?<![A-Za-z]) (?: (?i: pass | key ) | PAT | (?<=_) pat ) (?![A-Za-z]) | (?<=[a-z]) (?: Pass | Key ) (?![a-z])
 """
 _PLAIN_NAME = r"""(?ix)
     (?: error | exception | warning ) $ | tokeniz | ^ tiktoken (?: _ext )? $ | author (?!iz)
     | ^ (?: bos | eos | pad | unk | sep | cls | mask ) _token | token_(?: ids? | type\w{0,9} ) $
 """
 _PASSWORD_NAME = r"(?i)(?:pass|pwd)(?!lib)"
-# A whole name, then `=`, `==` or `:`, or the space after an option. A colon may also join two paths.
+# These name a secret in any sentence. Errors also speak of tokens, keys and passes that are none.
+_CERTAIN_NAME = r"(?i)passw|passphrase|pwd|secret|authorization|cookie|(?:api|access|private|auth|hf)[_-]?(?:key|token)"
+# A whole name, then `=`, `==`, `:`, a call's bracket, or the space after an option. A colon may also join two paths.
 _ASSIGNMENT = r"""(?x)
-    (?<![\w-]) (?P<name> [\w-]+ ) (?: \\? ['"] \]? )?
-    (?P<sign> [ \t]* (?: => | := | ==? | : (?![:/~]) ) | (?<![ \t]) ['",]{0,3} (?= [ \t] ) ) [ \t]*
+    (?<![\w-]) (?P<name> [\w-]+ ) (?P<quote> \\? ['"] \]? )?
+    (?P<sign> [ \t]* (?: => | := | ==? | : (?![:/~]) ) | (?<=Auth) (?= \( ) | (?<![ \t]) ['",]{0,3} (?= [ \t] ) ) [ \t]*
 """
-_VALUE = r""" "[^"\n]*" | '[^'\n]*' | [^\s,;]+ """
-_SCHEME_AND_VALUE = r""" "[^"\n]*" | '[^'\n]*' | (?: [A-Za-z][\w-]{0,20} [ ]+ )? [^\s'"]+ """
-_REST_OF_LINE = r""" "[^"\n]*" | '[^'\n]*' | [^\n'"]+ """
-_VERSION_VALUE = r"v?\d{1,4}(?:\.(?:\d{1,8}|\*))+(?:[.+-]?[a-z]{1,4}\d{0,8}){0,3}(?![\w.])"
+_QUOTED = r"""\\"(?:(?!\\")[^\n])*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"""
+# A comma or a semicolon ends it only before a space or the next name.
+_BARE_VALUE = r"(?:[^\s,;&]|[,;&](?!\s|$|[\w-]{1,40}=))+"
+_SCHEME_AND_VALUE = r"""(?:[A-Za-z][\w-]{0,20} +)?[^\s'"]+"""
+_REST_OF_LINE = r"""[^\n'"]+"""
 
 # A secret that a sentence names, as in "invalid API key 5f1c2a9e".
 _NAMED_IN_PROSE = r"""(?ix)
@@ -2624,93 +2696,53 @@ _NEXT_WORD = (
     r"[A-Z]?[a-z]{1,12}(?:ed|ing|ion|ly|ment|able|er|al|ss)|(?i:invalid|should|cannot|doesn|before|through|because"
     r"|instead|without|either|exists|expires|format|length|please|secret|tokens?|unknown|absent|incorrect|mismatch)"
 )
-_TOKEN_SHAPE = r"""(?x)
-    \b (?: hf_ | gh[pousr]_ | github_pat_ | glpat- | nvapi- | sk- | xox[a-z]- | pypi- | npm_ | gsk_ | r8_ | dckr_pat_
-        | wandb_v1_ | ya29\. | AKIA | AIza | eyJ | (?: ASIA | ABIA | ACCA ) (?= [A-Z\d]{10} ) ) (?P<rest> [\w.-]{10,} )
-"""
-# Every line that `mask_secrets` changes holds one of these, in some case. They are far quicker to look for.
-CUES = (
-    *("://", "token", "secret", "pass", "pwd", "credential", "auth", "cookie", "key", "bearer", "basic"),
-    *("hf_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat-", "nvapi-", "sk-", "xox", "pypi-", "npm_"),
-    *("gsk_", "r8_", "wandb_v1_", "ya29.", "akia", "aiza", "eyj", "asia", "abia", "acca"),
-)
-_PRIVATE_KEY = r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w+/=\s\\:,]|-(?!----))+"
-_IDENTITIES = (
-    (r"(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*", rf"\1-{MASK}"),
-    (r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b", MASK),
-    (r"\b\d{1,3}(?:\.\d{1,3}){3}(?=:\d|<\d|\]:\d|', \d)", MASK),
-    (
-        r"""((?:^|[\s:;='"(`]|/mnt/[a-z])(?:/home|/Users|\\{1,2}Users)[/\\]{1,2})(?!\$USER|linuxbrew)[^/\\\s:;'"]+""",
-        rf"\1{MASK}",
-    ),
-)
-
-
-def mask_secrets(text: str) -> str:
-    """Without passwords, tokens and keys, and without the credentials and queries of URLs."""
-    text = re.sub(_PRIVATE_KEY, rf"\1{MASK}", text)
-    text = re.sub(r'://[^\s"<>]+', _masked_urls, text)
-    text = _masked_spans(text, _assigned_secrets(text))
-    text = _masked_spans(text, _secrets_in_prose(text))
-    return re.sub(_TOKEN_SHAPE, _masked_token, text)
-
-
-def mask_identities(text: str) -> str:
-    """Without e-mail addresses, network addresses, GPU UUIDs and the names of home folders."""
-    for pattern, replacement in _IDENTITIES:
-        text = re.sub(pattern, replacement, text)
-    return text
 
 
 def is_secret_name(name: str) -> bool:
     return bool(re.search(SECRET_NAME, name)) and not re.search(_PLAIN_NAME, name)
 
 
-def url_password(url: str) -> str:
-    """The password in what follows `://`. People leave slashes in it unescaped, so it runs to the last `@`."""
-    user, _, password = url.rpartition("@")[0].partition(":")
-    is_port = ("." in user or user == "localhost") and re.match(r"\d{1,5}/", password)
-    return "" if is_port or "/" in user or user.startswith("[") else password
-
-
-def _masked_urls(match: re.Match[str]) -> str:
-    urls = []
-    for url in match[0].split("://"):  # One URL can hold another.
-        end = url.rfind("@") if url_password(url) else url.partition("/")[0].rfind("@")
-        urls.append(MASK + url[end:] if end > 0 else url)
-    return re.sub(r"\?[^']+", f"?{MASK}", "://".join(urls))
-
-
-def _masked_token(match: re.Match[str]) -> str:
-    is_wheel = re.match(r"[a-z_]+-\d+\.\d", match["rest"])  # Such as hf_transfer-0.1.9
-    return MASK if re.search(r"[A-Z\d]", match["rest"]) and not is_wheel else match[0]
-
-
-def _masked_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    kept, position = [], 0
-    for start, end in spans:
-        kept.append(text[position:start])
-        position = end
-    return MASK.join([*kept, text[position:]])
-
-
-def _assigned_secrets(text: str) -> Iterator[tuple[int, int]]:
+def assigned_secrets(text: str) -> Iterator[Span]:
     assignment, position = re.compile(_ASSIGNMENT), 0
     while found := assignment.search(text, position):
         name, sign, position = found["name"], found["sign"].strip(" \t'\","), found.end()
-        if not (sign or name.startswith("--")) or not is_secret_name(name):
+        is_given_a_value = sign or name.startswith("--") or text.startswith("(", found.end("name"))
+        if not is_given_a_value or not is_secret_name(name):
             continue
-        if _is_plain_value(name, sign, text[position : position + 40]):
+        ahead, is_in_prose = text[position : position + 240], sign == ":" and not found["quote"]
+        if _is_plain_value(name, sign, ahead) or (is_in_prose and _goes_on_as_a_message(name, ahead)):
             continue
-        if value := re.compile(_value_pattern(name), re.X).match(text, position):
-            position = value.end()
-            yield value.span()
+        starts_a_line = not text[max(found.start() - 12, 0) : found.start()].rpartition("\n")[2].strip(" \t-")
+        end = _end_of_value(text, position, name, is_entry=is_in_prose and starts_a_line)
+        if end > position:
+            yield position, end
+            position = end
 
 
-def _value_pattern(name: str) -> str:
+def _end_of_value(text: str, start: int, name: str, is_entry: bool) -> int:
+    """Where its closing delimiter ends. The password of an entry such as `password: two words` takes the whole line."""
+    opening = re.compile(r"[\w.]{0,40}[(\[{]").match(text, start)
+    if opening and text[opening.end() : opening.end() + 1] in ("'", '"', "\\"):
+        return _end_of_brackets(text, opening.end())
     if name.lower().endswith("authorization"):
-        return _SCHEME_AND_VALUE
-    return _REST_OF_LINE if name.lower() in ("cookie", "set-cookie") else _VALUE
+        bare = _SCHEME_AND_VALUE
+    elif name.lower() in ("cookie", "set-cookie") or (is_entry and re.search(r"(?i)passw|passphrase", name)):
+        bare = _REST_OF_LINE
+    else:
+        bare = _BARE_VALUE
+    value = re.compile(rf"[bru]?(?:{_QUOTED})|{bare}").match(text, start)
+    return value.end() if value else start
+
+
+def _end_of_brackets(text: str, start: int) -> int:
+    depth = 1
+    for part in re.compile(rf"{_QUOTED}|[()\[\]{{}}\n]").finditer(text, start):
+        if part[0] == "\n":
+            return part.start()
+        depth += (part[0] in "([{") - (part[0] in ")]}")
+        if not depth:
+            return part.end()
+    return len(text)
 
 
 def _is_plain_value(name: str, sign: str, value: str) -> bool:
@@ -2719,17 +2751,28 @@ def _is_plain_value(name: str, sign: str, value: str) -> bool:
         return True
     if not sign and value.startswith("--"):
         return True
-    if name.lower() == "pass":
-        return sign == ":" and not re.match(r"""['"]|\S*\d""", value)  # "in the backward pass: out of memory"
     if name in ("PWD", "OLDPWD"):
         return value.startswith(("/", "~"))
     if re.search(_PASSWORD_NAME, name):
         return False
     is_count = re.search(r"(?i)tokens|heads", name) and re.match(r"\d{1,7}\b", value)
-    return bool(is_count or re.match(_VERSION_VALUE, value.lstrip("'\"")))
+    return bool(is_count or re.match(VERSION_VALUE, value.lstrip("'\"")))
 
 
-def _secrets_in_prose(text: str) -> Iterator[tuple[int, int]]:
+def _goes_on_as_a_message(name: str, value: str) -> bool:
+    """Whether the colon after the name is a sentence's, as in "Error generating tokens: out of memory"."""
+    if is_technical(value) and not re.match(VERSION_VALUE, value):
+        return True
+    if re.search(_CERTAIN_NAME, name) or (name.isupper() and name != "PASS"):
+        return False
+    word = re.split(r"[\s,;:]", value, maxsplit=1)[0]
+    if is_path(word) or re.fullmatch(r"""['"]?[a-z_]+(?:\.(?:[a-z_]+\d?|\d+))+['"]?\.?""", word):
+        return True
+    is_a_word = re.fullmatch(r"[\[(]?(?:[A-Z]?[a-z']+|[A-Z]+)\.?", word)
+    return bool(is_a_word and (re.match(r"\S+ +[\w'\[(]", value) or name.lower() in ("key", "keys", "pass")))
+
+
+def secrets_in_prose(text: str) -> Iterator[Span]:
     named, position = re.compile(_NAMED_IN_PROSE), 0
     while found := named.search(text, position):
         value, position = found["value"].rstrip("."), found.end()
@@ -2740,9 +2783,180 @@ def _secrets_in_prose(text: str) -> Iterator[tuple[int, int]]:
 
 def _looks_generated(value: str, is_expected: bool) -> bool:
     """Tells a credential from the next word of a sentence. After "API key", most things are taken for one."""
-    if re.fullmatch(f"{_NEXT_WORD}|{_VERSION_VALUE}", value):
+    if re.fullmatch(_NEXT_WORD, value) or is_technical(value) or (is_path(value) and not is_opaque(value)):
         return False
     return is_expected or (len(value) >= 8 and bool(re.search(r"\d|=$|[a-z][A-Z].*[a-z][A-Z]", value[:200])))
+
+
+# ---- placed_secrets --------------------------------------------------------------------------------------------------
+# Finds the secrets that no name gives away, by where they stand: in an address, in a command line, or alone.
+
+# urllib3 prints an address without its scheme and host.
+_ADDRESS = r"""(?:://|\burl: (?=/))[^\s"<>]+"""
+_QUERY = r"""(?<=[\w/])\?(?P<query>[\w%.\[\]-]{1,100}=[^\s'"<>]+)"""
+_USER_AND_PASSWORD = r"""(?<![\w-])(?:-u|--(?:proxy-)?user)[ =]['"]?[^\s:'"]{1,100}:(?P<password>(?!\d+\b)[^\s'"]+)"""
+# How subprocess and its like quote a command that failed: as a list, or as one string.
+_COMMAND = r"""(?x)
+    \b (?: (?i: command ) :? [ ] | (?: cmd | args ) = (?= \[ ) )
+    (?: ['"`]? (?P<list> [\[(] (?: [ ]? (?: \w{1,20}\( )? (?: '[^'\n]*' | "[^"\n]*" | \*\*\* | \d{1,9} ) \)? ,? )+ )
+      | ['"`] (?P<with_quotes> (?: (?! [Cc]ommand [ ] ['"`] ) [^\n] )+? )
+        ['"`] [ ] (?: returned | timed | died | failed )
+      | (?P<quote> ['"`] ) (?P<line> (?: (?! (?P=quote) ) [^\n] )+ ) )
+    | \b cmdline: [ ] (?P<rest> [^\n]+ )
+"""
+# Programs commonly take a password, a user or a key after these.
+_RISKY_OPTION = "-[puPaktw]"
+_HARMLESS_ARGUMENT = rf"""(?x)
+    \*\*\* | \d{{1,5}} | \. | [|&;<>]{{1,2}}
+    | -- [A-Za-z][\w-]* | -[A-Za-z] | -pthread | -pipe | (?! {_RISKY_OPTION} ) -[\w+,.=-]+
+"""
+_VENDORS_TOKEN = r"""(?x)
+    \b (?: hf_ | gh[pousr]_ | github_pat_ | glpat- | nvapi- | sk- | xox[a-z]- | pypi- | npm_ | gsk_ | r8_ | dckr_pat_
+        | wandb_v1_ | ya29\. | AKIA | AIza | eyJ | (?: ASIA | ABIA | ACCA ) (?= [A-Z\d]{10} ) ) (?P<rest> [\w.-]{10,} )
+"""
+# Such as cache_llama3, or transfer-0.1.9-cp38-abi3-linux_x86_64.whl.
+_WORDS_AND_NUMBERS = r"(?:(?:[A-Za-z][a-z]{0,19}\d{0,4}|\d{1,4}[a-z]?)(?:[_.-]|$))+"
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?P<material>(?:[\w+/=\s\\:,]|-(?!----))+)"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# Every token that `opaque_tokens` finds holds this.
+OPAQUE_CUE = r"[A-Za-z\d](?:(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d|(?<=[a-z])[A-Z]{2})[A-Za-z\d+/]{7}|-[0-9a-f]{12}"
+_PUBLIC_HASH = r"(?i)(?:commit|sha|hash|digest|rev|build|version|git|uuid|\bid\b)[^\n]{0,24}\Z|[+@]\Z"
+
+
+def url_password(url: str) -> str:
+    """The password in what follows `://`. People leave slashes in it unescaped, so it runs to the last `@`."""
+    user, _, password = url.rpartition("@")[0].partition(":")
+    is_port = ("." in user or user == "localhost") and re.match(r"\d{1,5}/", password)
+    return "" if is_port or "/" in user or user.startswith("[") else password
+
+
+def secrets_in_addresses(text: str) -> Iterator[Span]:
+    """Credentials, queries, and the opaque parts of paths."""
+    yield from (found.span("query") for found in re.finditer(_QUERY, text))
+    yield from (found.span("password") for found in re.finditer(_USER_AND_PASSWORD, text))
+    for found in re.finditer(_ADDRESS, text):
+        start, is_a_file = found.start(), text.endswith("file", 0, found.start())
+        for url in found[0].split("://"):  # One URL can hold another.
+            at = url.rfind("@") if url_password(url) else url.partition("/")[0].rfind("@")
+            if at > 0:
+                yield start, start + at
+            if query := re.compile(r"\?([^']+)").search(url, max(at, 0)):
+                yield start + query.start(1), start + query.end(1)
+            for part in () if is_a_file else re.finditer(r"(?<=/)[^/?#@')]+", url):
+                if is_opaque(part[0], shortest=12) and not _is_versioned_name(part[0]):
+                    yield start + part.start(), start + part.end()
+            start += len(url) + len("://")
+
+
+def _is_versioned_name(word: str) -> bool:
+    return is_technical(word) or bool(re.match(r"(?:[\w-]+-)?v?\d+\.\d", word))
+
+
+def secrets_in_commands(text: str) -> Iterator[Span]:
+    """Any program may take a password in any place, so an argument stays only if it is plainly something else."""
+    for found in re.finditer(_COMMAND, text):
+        form = next(name for name in ("list", "with_quotes", "line", "rest") if found[name])
+        pattern = r"""'([^'\n]*)'|"([^"\n]*)"|(\*\*\*)""" + ("" if form == "list" else r"|(\S+)")
+        matches = re.compile(pattern).finditer(text, *found.span(form))
+        earlier: list[str] = []
+        for start, end in (match.span(match.lastindex or 0) for match in matches):
+            argument = text[start:end]
+            option = re.match(r"(?:--|-D)?[A-Za-z][\w.-]*=(?!=)", argument)
+            value = argument[option.end() :] if option else argument
+            if earlier and value and not (_is_plain(value) if option else _is_harmless(value, earlier)):
+                yield end - len(value), end
+            earlier = [*earlier[:4], *earlier[4:][-1:], argument]
+
+
+def _is_harmless(argument: str, earlier: list[str]) -> bool:
+    """`earlier` has the command's first words and the one before this."""
+    if re.fullmatch(_RISKY_OPTION, earlier[-1]) and not is_path(argument) and not argument.endswith(".py"):
+        return False
+    # A subcommand, the module after -m, or what is being installed.
+    may_be_a_name = len(earlier) == 1 or (len(earlier) < 4 and earlier[1] == "-m") or "install" in earlier
+    is_a_name = may_be_a_name and re.fullmatch(r"[a-z][a-z_.+-]*\d?(?:\[[\w,]+\])?", argument)
+    return bool(is_a_name) or _is_plain(argument)
+
+
+def _is_plain(argument: str) -> bool:
+    is_plain = re.fullmatch(_HARMLESS_ARGUMENT, argument) or is_path(argument) or re.match(r"[a-z+]+://\S+$", argument)
+    return bool(is_plain or (is_technical(argument) and " " not in argument))
+
+
+def vendors_tokens(text: str) -> Iterator[Span]:
+    """Private keys, and tokens that start as a known service's do."""
+    yield from (found.span("material") for found in re.finditer(_PRIVATE_KEY, text))
+    for found in re.finditer(_VENDORS_TOKEN, text):
+        if not re.fullmatch(_WORDS_AND_NUMBERS, found["rest"][:200]):
+            yield found.span()
+
+
+def opaque_tokens(text: str) -> Iterator[Span]:
+    """Generated words that stand alone. A file's path may hold a hash, and so may a version."""
+    for found in re.finditer(r"[\w+/\\.~$-]{12,}={0,2}", text):
+        word = found[0].rstrip(".")
+        if is_path(word) or "\\" in word or _is_versioned_name(word) or word.startswith(("0x", "GPU-", "MIG-")):
+            continue
+        is_hex = re.fullmatch(rf"[0-9a-f]{{32,}}|{_UUID}", word)
+        if is_hex and re.search(_PUBLIC_HASH, text[max(found.start() - 32, 0) : found.start()]):
+            continue
+        # Without a dot or a second slash, slashes are base64's.
+        parts = word.split("/") if "." in word or word.count("/") * 12 > len(word) else [word]
+        if is_hex or any(is_opaque(part) and not is_technical(part) for part in parts):
+            yield found.start(), found.start() + len(word)
+
+
+# ---- masking ---------------------------------------------------------------------------------------------------------
+# Masks what is private in any text. It knows nothing of this machine, and its time is linear in the text.
+
+MASK = "***"
+
+# Every line that holds a secret has one of these, in some case, or `OPAQUE_CUE`. They are far quicker to look for.
+CUES = (
+    *("://", "url: /", "?", "command", "cmd", "args=", "-u", "token", "secret", "pass", "pwd", "pat=", "pat:", "pat ="),
+    *("credential", "auth", "cookie", "key", "bearer", "basic"),
+    *("hf_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat", "glpat-", "nvapi-", "sk-", "xox", "pypi-", "npm_"),
+    *("gsk_", "r8_", "wandb_v1_", "ya29.", "akia", "aiza", "eyj", "asia", "abia", "acca"),
+)
+_IDENTITIES = (
+    (r"(?i)\b(GPU|MIG)-[0-9a-f]{8}[0-9a-f-]*", rf"\1-{MASK}"),
+    # Not a versioned symbol, such as cudnnCreate@libcudnn.so.9.
+    (r"(?<![\w.+-])[\w.+-]+@(?!lib[\w+-]+\.so\b)[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b", MASK),
+    (r"\b\d{1,3}(?:\.\d{1,3}){3}(?=:\d|<\d|\]:\d|', \d)", MASK),
+    (
+        r"""((?:^|[\s:;='"(`]|/mnt/[a-z])(?:/home|/Users|\\{1,2}Users)[/\\]{1,2})(?!\$USER|linuxbrew)[^/\\\s:;'"]+""",
+        rf"\1{MASK}",
+    ),
+)
+
+
+def mask_secrets(text: str) -> str:
+    """Without passwords, tokens and keys, the private parts of URLs, and the arguments of quoted commands."""
+    return masked(text, [*vendors_tokens(text), *possible_secrets(text)])
+
+
+def possible_secrets(text: str) -> list[Span]:
+    """What may be a secret by its name, its place or its look. `vendors_tokens` finds what certainly is one."""
+    finders = (assigned_secrets, secrets_in_prose, secrets_in_addresses, secrets_in_commands, opaque_tokens)
+    return [span for find in finders for span in find(text)]
+
+
+def masked(text: str, spans: Iterable[Span]) -> str:
+    """The text with one mask for each stretch that the spans cover."""
+    kept: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if start > position or not kept:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return MASK.join([*kept, text[position:]])
+
+
+def mask_identities(text: str) -> str:
+    """Without e-mail addresses, network addresses, GPU UUIDs and the names of home folders."""
+    for pattern, replacement in _IDENTITIES:
+        text = re.sub(pattern, replacement, text)
+    return text
 
 
 # ---- privacy ---------------------------------------------------------------------------------------------------------

@@ -9,7 +9,8 @@ from envtriage.cli.show_verdict import show_examination
 from envtriage.cli.terminal import say
 from envtriage.diagnosis.findings import Fix
 from envtriage.doctor.examination import Examination, examine
-from envtriage.doctor.installer import Installer, InstallerFailed
+from envtriage.doctor.installer import Installer, InstallerFailed, packages_in
+from envtriage.doctor.processes import ending_in_order
 from envtriage.doctor.refusals import refusal
 from envtriage.doctor.shell import command_line
 from envtriage.doctor.treatment import Treatment
@@ -22,16 +23,23 @@ class _Stop(Exception):
 
 
 def mend(console: Console, examination: Examination, *, may_ask: bool) -> Examination:
-    """Return the last examination. However this ends, the way back is printed."""
+    """Return the last examination. The way back is saved before each change, and printed however this ends."""
+    with ending_in_order():
+        return _mend(console, examination, may_ask)
+
+
+def _mend(console: Console, examination: Examination, may_ask: bool) -> Examination:
     treatment = Treatment(Installer(examination.environment, examination.subject.variables))
     tried: list[Fix] = []
     try:
         while examination.verdict.suspected:
             fix = _next_fix(examination, treatment.installer, tried)
-            _show_plan(console, fix, treatment.installer)
+            changes = _show_plan(console, fix, treatment.installer)
             if may_ask:
                 _ask()
             tried.append(fix)
+            treatment.prepare(fix, packages_in(changes))
+            say(console, f"The commands that undo this are saved in {treatment.undo_file}", "dim")
             treatment.apply(fix)
             say(console, "Examining again ...", "bold")
             console.print()
@@ -73,7 +81,9 @@ def _actions(fix: Fix) -> tuple[object, ...]:
     return (*fix.steps, *(fix.plan.renames if fix.plan else ()))
 
 
-def _show_plan(console: Console, fix: Fix, installer: Installer) -> None:
+def _show_plan(console: Console, fix: Fix, installer: Installer) -> list[str]:
+    """Return the lines of the installers' dry runs."""
+    shown: list[str] = []
     say(console, "The plan:", "bold")
     for rename in fix.plan.renames if fix.plan else ():
         say(console, f"Rename {rename.path} to {rename.to}", "cyan", indent=2)
@@ -84,7 +94,9 @@ def _show_plan(console: Console, fix: Fix, installer: Installer) -> None:
         say(console, "The installer has no dry run for this." if changes is None else "Its dry run says:", indent=4)
         for line in changes or ():
             say(console, line, indent=6)
+            shown.append(line)
     console.print()
+    return shown
 
 
 def _ask() -> None:
@@ -97,7 +109,7 @@ def _ask() -> None:
 def _show_undo(console: Console, treatment: Treatment, *, was_ill: bool) -> None:
     if not treatment.has_begun:
         say(console, "Nothing was changed." if was_ill else "There is nothing to fix, and nothing was changed.")
-    elif commands := treatment.undo():
+    elif commands := treatment.settle():
         say(console, "To undo what was changed:", "bold")
         for command in commands:
             say(console, command_line(command), "cyan", indent=2, whole=True)

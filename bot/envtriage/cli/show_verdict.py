@@ -75,6 +75,8 @@ def _show_cause(console: Console, finding: Finding, evidence: Iterable[str]) -> 
 
 def _show_fix(console: Console, finding: Finding) -> None:
     say(console, finding.fix.text, indent=2)
+    if finding.fix.commands:
+        say(console, f"# In {finding.fix.typed_in}", "dim", indent=4)
     for command in finding.fix.commands:
         say(console, command, "cyan", indent=4, whole=True)
 

@@ -6,7 +6,7 @@ import os
 import platform
 import re
 import sys
-from os.path import basename, dirname, exists, isdir, isfile, join
+from os.path import basename, dirname, exists, isdir, isfile, islink, join
 from typing import Collection, Iterable, Iterator, Sequence
 
 from envtriage.collector.catalog import Row
@@ -21,6 +21,8 @@ from envtriage.collector.versions import numbers, search
 
 PYTHON_NAME = r"(?i)python[\d.]*[wt]?(?:\.exe)?"
 NEARBY = (".venv", "venv", "env", join(".pixi", "envs", "default"))
+NOT_SOURCES = r"\.|__pycache__|node_modules|(?:site|dist)-packages"
+MOST_FOLDERS = 500
 # It runs in any Python, and imports nothing that the working folder could hide.
 SELF_PORTRAIT = (
     "import sys\n"
@@ -107,11 +109,26 @@ def other_pythons(runner: Runner, program: Program | None) -> list[tuple[str, Py
     return [(how, python) for how, python in found if python and python.is_another()]
 
 
+def is_programs_own(module: str) -> bool:
+    """Whether a file or a package of that name lies in the working folder's tree, off the path."""
+    folders = [WORKING_FOLDER]
+    for folder in folders:  # Breadth first, so the nearest folders are the ones that are looked at.
+        if isfile(join(folder, f"{module}.py")) or isfile(join(folder, module, "__init__.py")):
+            return True
+        inner = (join(folder, name) for name in listing(folder)[:MOST_FOLDERS] if not re.match(NOT_SOURCES, name))
+        if len(folders) < MOST_FOLDERS:
+            folders += (path for path in inner if isdir(path) and not islink(path) and not is_environment(path))
+    return False
+
+
 def python_rows(others: Iterable[tuple[str, Python]], packages: Packages, absent: Collection[str]) -> Iterator[Row]:
     """`absent` has the modules that a failure could not import."""
+    absent = [module for module in absent if not is_programs_own(module.partition(".")[0])]
     for how, python in others:
         theirs = Packages(site for site in python.sites if absent and site not in SEARCH_PATH)
-        has = sorted({f"{each.name}=={each.version}" for module in absent for each in theirs.providers(module)})
+        providers = (each for module in absent for each in theirs.providers(module))
+        # One that is installed here too has only lost the module, as setuptools has lost pkg_resources.
+        has = sorted({f"{each.name}=={each.version}" for each in providers if each.name not in packages.first})
         yield {"python": python.path, "version": python.version, "found_as": how, "has": ", ".join(has)}
     if any(each.site == user_site() for each in packages.all):
         yield {"python": user_site(), "version": platform.python_version(), "found_as": "user-site"}

@@ -13,7 +13,9 @@ from typing import Callable, Iterable, Sequence
 
 from envtriage.collector.catalog import Row
 from envtriage.collector.layout import SECTIONS
-from envtriage.collector.masking import MASK, is_secret_name, mask_identities, mask_secrets, url_password
+from envtriage.collector.masking import MASK, mask_identities, mask_secrets
+from envtriage.collector.named_secrets import is_secret_name
+from envtriage.collector.placed_secrets import url_password
 from envtriage.collector.startup import WINDOWS
 
 # Only these columns can hold anything private.

@@ -7,9 +7,9 @@ from functools import cached_property, wraps
 from typing import Any, NoReturn, TypeVar
 
 from envtriage.atlas import Platform
-from envtriage.diagnosis.findings import Shell
 from envtriage.diagnosis.focus import Focus
 from envtriage.diagnosis.machine import Machine
+from envtriage.diagnosis.project import Project
 from envtriage.diagnosis.signs import Sign, UndeclaredName, none_of_each_kind
 from envtriage.diagnosis.vendors import PROFILES, Profile, stack_in
 from envtriage.diagnosis.vocabulary import Vendor
@@ -41,6 +41,7 @@ class Case:
     """For the judge. Rules say what is wrong whatever the issue is about."""
     chosen_platform: str | None = None
     """The reporter's word, for a text that shows none."""
+    project: Project = field(default_factory=Project)
     _answers: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -106,10 +107,6 @@ class Case:
         lines = (text for sign in self.signs[:20] for text in (sign.line, *(one.path for one in sign.frames[-2:])))
         paths = " ".join(lines)
         return next((platform for platform, pattern in _PATH_PLATFORMS if pattern.search(paths)), self.chosen_platform)
-
-    @property
-    def shell(self) -> Shell:
-        return "powershell" if self.platform == "windows" else "sh"
 
     @cached_property
     def wheel_platform(self) -> Platform | None:

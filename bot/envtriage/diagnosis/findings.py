@@ -12,7 +12,9 @@ from typing import Literal
 from envtriage.diagnosis.plans import Plan, Step
 from envtriage_parsers import Reading
 
-Shell = Literal["sh", "powershell"]
+Shell = Literal["sh", "powershell", "cmd"]
+
+_SHELL_NAMES = {"sh": "bash or zsh", "powershell": "PowerShell", "cmd": "the Command Prompt (cmd)"}
 
 _UNQUOTABLE = re.compile(r"[`\s\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 _LONGEST_VALUE = 160
@@ -79,10 +81,22 @@ class Fix:
     """None for advice that is no planner's, such as a project's own."""
     steps: tuple[Step, ...] = ()
     """The installer's calls among `commands`."""
+    is_for_a_cell: bool = False
+
+    @property
+    def typed_in(self) -> str:
+        """Where the commands are to be typed, as in "PowerShell"."""
+        return "a cell of the notebook" if self.is_for_a_cell else _SHELL_NAMES[self.shell]
 
     def to_json(self) -> dict[str, object]:
         changes = self.plan.to_json() if self.plan else []
-        return {"text": self.text, "commands": list(self.commands), "shell": self.shell, "plan": changes}
+        return {
+            "text": self.text,
+            "commands": list(self.commands),
+            "shell": self.shell,
+            "typed_in": self.typed_in,
+            "plan": changes,
+        }
 
 
 @dataclass(frozen=True, slots=True)

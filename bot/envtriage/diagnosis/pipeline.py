@@ -1,6 +1,6 @@
 """The way in: an author's readings to a diagnosis."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from envtriage.diagnosis import overview
@@ -13,14 +13,15 @@ from envtriage.diagnosis.focus import Focus, focus_of
 from envtriage.diagnosis.history import follow
 from envtriage.diagnosis.judge import is_worth_a_report
 from envtriage.diagnosis.machine import Machine
+from envtriage.diagnosis.project import Project
 from envtriage.diagnosis.purpose import Filing
-from envtriage.diagnosis.vocabulary import Requirement
 from envtriage_parsers import Reading, Role, Symptom
 from envtriage_parsers.traits import Trait
 
 # Fewer typed versions than this are nothing to judge by.
 _ENOUGH_TYPED_FACTS = 3
 _UNFILED = Filing()
+_NO_PROJECT = Project()
 
 
 @dataclass(frozen=True)
@@ -73,20 +74,19 @@ def diagnose(
     platform: str | None = None,
     local: bool = False,
     own_packages: Collection[str] = (),
-    own_bounds: Iterable[tuple[str, str]] = (),
+    project: Project = _NO_PROJECT,
 ) -> Diagnosis:
     """`readings` are oldest first. `platform` counts only if they show none.
 
     Commands name only well-known packages and `own_packages`. With `local`, the facts were gathered on this very
-    machine, so commands may name whatever is installed, and rename files. No plan takes a package out of its
-    range in `own_bounds`.
+    machine, so commands may name whatever is installed, and rename files.
+    The `project`'s requirements bound every plan.
     """
     present = follow(readings)
     focus = focus_of(readings, present.signs, present.first, filing)
     machines = present.machines or (Machine({}, (), (), readings),)
-    cases = [Case(machine, present.signs, focus, platform) for machine in machines]
-    trust = Trust(local, frozenset(own_packages), tuple(Requirement(*bound) for bound in own_bounds))
-    conclusions = conclude(cases, disabled, trust)
+    cases = [Case(machine, present.signs, focus, platform, project) for machine in machines]
+    conclusions = conclude(cases, disabled, Trust(local, frozenset(own_packages)))
     lead = conclusions.case
     return Diagnosis(
         focus=focus,

@@ -35,7 +35,7 @@ class Install:
     """None for the general one."""
     how: How = How.RESOLVE
     is_named_here: bool = False
-    """It is absent, but another Python on the machine has it, or an installed package requires it."""
+    """It is absent, but an installed package requires it."""
 
 
 @dataclass(frozen=True)
@@ -164,14 +164,18 @@ class Step:
     def argv(self, python: str, prefix: str) -> list[str]:
         if self.program == "pip":
             return [python, "-m", "pip", self.action, *self.arguments]
+        # A project's environment lies in its folder, which need not be the working one.
+        project = PurePath(prefix).parent
         if self.program == "uv pip":
-            return ["uv", "pip", self.action, "--python", python, *self.arguments]
+            arguments = (str(project / word) if word == "pyproject.toml" else word for word in self.arguments)
+            in_project = ("--project", str(project)) if "pyproject.toml" in self.arguments else ()
+            return ["uv", "pip", self.action, *in_project, "--python", python, *arguments]
         if self.program == "uv":
-            return ["uv", self.action, "--project", str(PurePath(prefix).parent), *self.arguments]
+            return ["uv", self.action, "--project", str(project), *self.arguments]
         return [self.program, self.action, "--prefix", prefix, *self.arguments]
 
     def dry_run(self, python: str, prefix: str) -> list[str] | None:
         """None where the installer has none."""
-        if (self.program, self.action) in (("pip", "uninstall"), ("uv", "add"), ("uv", "remove")):
+        if (self.program, self.action) == ("pip", "uninstall"):
             return None
         return [*self.argv(python, prefix), "--dry-run"]

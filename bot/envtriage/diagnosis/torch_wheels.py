@@ -65,7 +65,8 @@ class TorchWheel:
 
     def has_code_for(self, gpu: Target) -> bool:
         """For certain."""
-        return bool((targets := self.targets) and targets.run_on(gpu))
+        targets = self.targets
+        return bool(targets and targets.run_on(gpu) and hardware.name_of(gpu) not in targets.unsure.split())
 
 
 @lru_cache(maxsize=128)

@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from envtriage.collector.children import ending
+from envtriage.doctor.declared import project_in
 from envtriage.doctor.processes import interrupts_left_to_children
 from envtriage.doctor.shell import Variables
 from envtriage.triage.verdict import Verdict, judge
@@ -56,10 +57,7 @@ class Examination:
 
     @property
     def environment(self) -> Environment:
-        system = {entry["system"]: entry for entry in self.entries.get("system", ())}
-        place = system.get("environment", {})
-        python = system.get("python", {}).get("detail", self.subject.python)
-        return Environment(python, place.get("detail", ""), place.get("owner", "system"), place.get("tool", ""))
+        return _environment_in(self.entries, self.subject)
 
     @property
     def program_failed(self) -> bool:
@@ -107,7 +105,18 @@ def _examine(subject: Subject) -> Examination:
                 f"{subject.python} gave no report: it {ending(done.returncode)}. It must be Python 3.8 or later."
             )
         text = copy.read_text(encoding="utf-8")
-    return Examination(subject, done.stdout.decode(errors="replace"), json.loads(text), judge(text, local=True))
+    entries = json.loads(text)
+    environment = _environment_in(entries, subject)
+    root = Path(environment.prefix).parent if environment.owner == "uv-project" else Path.cwd()
+    verdict = judge(text, local=True, project=project_in(root))
+    return Examination(subject, done.stdout.decode(errors="replace"), entries, verdict)
+
+
+def _environment_in(entries: Mapping[str, Sequence[Entry]], subject: Subject) -> Environment:
+    system = {entry["system"]: entry for entry in entries.get("system", ())}
+    place = system.get("environment", {})
+    python = system.get("python", {}).get("detail", subject.python)
+    return Environment(python, place.get("detail", ""), place.get("owner", "system"), place.get("tool", ""))
 
 
 def _collect(command: Sequence[str], variables: Variables) -> subprocess.CompletedProcess[bytes]:

@@ -2,18 +2,22 @@
 
 import re
 import subprocess
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
 
 from envtriage.collector.children import ending
 from envtriage.collector.masking import mask_secrets
 from envtriage.diagnosis.plans import Step
 from envtriage.doctor.examination import Environment
-from envtriage.doctor.processes import interrupts_left_to_children
+from envtriage.doctor.processes import run_to_its_end
 from envtriage.doctor.shell import Variables, command_line, find_program
 
 # How the installers list what would change. mamba also lists what was asked for, without a version column.
-_WHEEL_CHANGE = re.compile(r"Would (?:install [^\d]|make no)|\s*[-+~] \w")
+_WHEEL_CHANGE = re.compile(r"Would (?:install [^\d]|make no)|\s*[-+~] \w|(?:Update|Add|Remove) \S+ v\d|No lockfile")
 _CONDA_CHANGE = re.compile(r"\s*[-+o] \S+ +\d|\s+\S+\s.*-->|\s+\S+\s+\S+/\S+::")
+_NAME_BEFORE_A_VERSION = re.compile(r"(?<![\w./-])([A-Za-z][\w.-]*?)(?:-(?=\d[^\s-]*(?:\s|$))|==| +(?=\d|\S+::))")
 _LAST_LINES = 15
 _STANDARD_ERROR = 2
 
@@ -34,8 +38,6 @@ class Installer:
 
     def rehearse(self, step: Step) -> list[str] | None:
         """What the step would change, in the installer's words; None if it has no dry run."""
-        if (step.program, step.action) == ("uv", "add"):  # That has none, but the same resolver can be asked.
-            step = replace(step, program="uv pip", action="install")
         command = step.dry_run(self.environment.python, self.environment.prefix)
         if command is None:
             return None
@@ -44,30 +46,30 @@ class Installer:
             return None
         if done.returncode:
             raise InstallerFailed(command, ending(done.returncode), done.stdout)
-        change = _WHEEL_CHANGE if step.program.endswith("pip") else _CONDA_CHANGE
+        change = _WHEEL_CHANGE if step.program in ("pip", "uv pip", "uv") else _CONDA_CHANGE
         changes = [mask_secrets(line.strip()) for line in done.stdout.splitlines() if change.match(line)]
         return changes or _last_lines(done.stdout)
 
     def carry_out(self, step: Step) -> None:
         """The installer's own output goes to standard error, as it comes."""
-        with interrupts_left_to_children():
-            done = self._call(self.command(step), step, output=_STANDARD_ERROR)
+        done = self._call(self.command(step), step, output=_STANDARD_ERROR)
         if done.returncode:
             raise InstallerFailed(self.command(step), ending(done.returncode))
 
     def _call(self, command: list[str], step: Step, output: int) -> subprocess.CompletedProcess[str]:
         try:
-            return subprocess.run(
+            return run_to_its_end(
                 [find_program(command[0], self.variables) or command[0], *command[1:]],
                 env={**self.variables, **step.variables},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                text=True,
-                errors="replace",
+                output=output,
             )
         except OSError as error:
             raise InstallerFailed(command, f"could not start: {error.strerror}") from error
+
+
+def packages_in(changes: Iterable[str]) -> set[str]:
+    """The names in the lines of a dry run, and perhaps some words that are none."""
+    return {canonicalize_name(name) for line in changes for name in _NAME_BEFORE_A_VERSION.findall(line)}
 
 
 def _last_lines(output: str) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import Distribution, PathDistribution
 from pathlib import Path
@@ -47,6 +47,18 @@ def take_inventory(python: str, prefix: str, variables: Variables) -> Inventory:
         said = subprocess.check_output([python, "-B", "-c", _ASK_FOR_SITES], cwd=elsewhere, env=variables)
     user_site, *sites = json.loads(said.splitlines()[-1])
     return Inventory(frozenset(_wheels(sites, user_site)), frozenset(_conda_packages(Path(prefix))))
+
+
+def with_changed(inventory: Inventory, names: Collection[str], *, by_conda: bool) -> Inventory:
+    """The inventory as it may be once these packages have been installed, moved or removed."""
+    wheels = {each for each in inventory.wheels if each.name not in names}
+    conda = {each for each in inventory.conda if canonicalize_name(each.name) not in names}
+    if by_conda:
+        new = set(names) - {canonicalize_name(each.name) for each in inventory.conda}
+        conda |= {CondaPackage(name, "", "") for name in new}
+    else:
+        wheels |= {Wheel(name, "") for name in set(names) - {each.name for each in inventory.wheels}}
+    return Inventory(frozenset(wheels), frozenset(conda))
 
 
 def _wheels(sites: Sequence[str], user_site: str) -> Iterator[Wheel]:

@@ -38,6 +38,8 @@ def _why_by_hand(plan: Plan) -> str:
         return "The fix is another image, which only you can start."
     if plan.variables:
         return "The fix changes a variable of your shell, which only you can do."
+    if plan.installs or plan.removals:
+        return "The fix changes what your project declares, or goes through its own tool, which only you can do."
     return "The fix has to be made by hand: it is no install and no renamed file."
 
 

@@ -31,7 +31,7 @@ def _commands_block(fix: Fix) -> str:
     # A command cut short could do harm, so it is shown whole or not at all.
     if sum(map(len, fix.commands)) > _MOST_COMMANDS_LENGTH:
         return "(The commands are too long for a comment. `envtriage check` prints them.)"
-    return markdown.block(fix.commands, fix.shell)
+    return f"<sub>In {fix.typed_in}</sub>\n\n{markdown.block(fix.commands, fix.shell)}"
 
 
 TEMPLATES = Environment(

@@ -9,6 +9,8 @@ from packaging.version import Version
 
 from envtriage.diagnosis import Diagnosis, Filing, diagnose
 from envtriage.diagnosis.findings import Confidence, Finding
+from envtriage.diagnosis.project import Project
+from envtriage.diagnosis.vocabulary import Requirement
 from envtriage.triage import labels
 from envtriage.triage.asking import Asking, asking_for, with_own_marks
 from envtriage.triage.comment import Content, Standing, render_comment
@@ -29,6 +31,7 @@ __all__ = ["Silenced", "Verdict", "issue_text", "judge", "unjudged"]
 _DEFAULT_CONFIG = Config()
 _DEFAULT_LINKS = Links()
 _UNFILED = Filing()
+_NO_PROJECT = Project()
 _TOO_UNSURE = "It is only likely, and the setting `min-confidence` asks for a confirmed cause."
 
 
@@ -182,6 +185,7 @@ def judge(
     filing: Filing = _UNFILED,
     platform: str | None = None,
     local: bool = False,
+    project: Project = _NO_PROJECT,
 ) -> Verdict:
     """Judge one text, or an author's texts from the oldest to the newest. `platform` counts if they show none.
 
@@ -190,9 +194,10 @@ def judge(
     readings = tuple(read_masked(without_own_words(text)) for text in ([texts] if isinstance(texts, str) else texts))
     off = {**config.replaced_causes, **dict.fromkeys(config.disabled_causes, "disabled-causes")}
     filed, own_packages = with_own_marks(filing, config.bug_reports), [config.project.package] if config.project else []
-    bounds = [bound for rule in config.supported for bound in rule.versions.items()]
+    supported = (Requirement(*bound) for rule in config.supported for bound in rule.versions.items())
+    project = replace(project, requirements=(*project.requirements, *supported))
     diagnosis = diagnose(
-        readings, off, filed, platform=platform, local=local, own_packages=own_packages, own_bounds=bounds
+        readings, off, filed, platform=platform, local=local, own_packages=own_packages, project=project
     )
     own = list(project_findings(config, diagnosis, readings))
     # A project's rule leads when it names the very error. One that goes by versions alone comes last.

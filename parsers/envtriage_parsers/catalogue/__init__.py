@@ -15,7 +15,7 @@ nvcc, ptxas, pip and glibc's loader; and public bug reports.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
@@ -106,13 +106,13 @@ class Wording:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        """For text in lower case."""
+        """For text in lower case. Its unnamed groups are what " ... " skips."""
         # A value that starts the line must start a word.
         pieces, position = [r"(?<![\w.+-])" if self.template.startswith("{") else ""], 0
         for part in _CAPTURE_OR_GAP.finditer(self.template):
             pieces.append(_literal(self.template[position : part.start()]))
             position = part.end()
-            pieces.append(f"(?P<{part[1]}>{_VALUE_TYPES[part[2]]})" if part[1] else r"[\s\S]{0,300}?")
+            pieces.append(f"(?P<{part[1]}>{_VALUE_TYPES[part[2]]})" if part[1] else r"([\s\S]{0,300}?)")
         return re.compile("".join(pieces) + _literal(self.template[position:]).removesuffix(r"\n?"))
 
 
@@ -153,3 +153,20 @@ def cued_wordings(lowered: str) -> list[Wording]:
     squeezed = lowered.replace(" ", "").replace("\n", "")
     candidates = map(wordings().__getitem__, _index().candidates(squeezed))
     return [wording for wording in candidates if all(map(squeezed.__contains__, wording.cues))]
+
+
+def known_spans(text: str) -> Iterator[tuple[int, int]]:
+    """The stretches of a text by which a known error is recognised, without the free text that a wording skips."""
+    lowered = in_lower_case(text)
+    for wording in cued_wordings(lowered):
+        typed = {name for name, kind in _CAPTURE_OR_GAP.findall(wording.template) if name and kind != "same_line"}
+        names = {number: name for name, number in wording.pattern.groupindex.items()}
+        free = [number for number in range(1, wording.pattern.groups + 1) if names.get(number) not in typed]
+        for found in wording.pattern.finditer(lowered):
+            edges = [found.start(), *(edge for number in free for edge in found.span(number)), found.end()]
+            yield from zip(edges[::2], edges[1::2], strict=True)
+
+
+def in_lower_case(text: str) -> str:
+    """With every character at its offset. This one letter would become two."""
+    return text.replace("İ", "I").lower()

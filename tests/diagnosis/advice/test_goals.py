@@ -241,9 +241,10 @@ ADVICE = {
         "$ CMAKE_ARGS=-DGGML_CUDA=on python -m pip install --force-reinstall --no-deps --no-cache-dir llama-cpp-python==0.3.16",
     ),
     # What is absent or unknown
-    "torch-of-another-python": (without_torch(pip_has("torch==2.5.1+cu118")), f"{PIP} torch==2.5.1+cu118"),
-    "rocm-torch-of-another-python": (without_torch(pip_has("torch==2.5.1+rocm6.2")), f"{PIP} torch==2.5.1+rocm6.2"),
-    "vendors-torch-of-another-python": (without_torch(pip_has("torch==2.5.0a0+e000cf0ad9.nv24.10")), "Install `torch`"),
+    "torch-of-another-python": (
+        without_torch(pip_has("torch==2.5.1+cu118")),
+        "If your program needs the package `torch`",
+    ),
     "required-torch": (
         without_torch(
             {"Package": "torchvision==0.20.1"},

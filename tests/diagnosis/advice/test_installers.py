@@ -30,10 +30,9 @@ def old_torchvision(words="", site=SITE, **machine):
         (old_torchvision("It works on Colab, and with uv."), f"python -m pip install {FROM_INDEX}"),
         (
             old_torchvision(site="/home/a/.local/lib/python3.11/site-packages"),
-            f"python -m pip install --user {FROM_INDEX}",
+            f"python3 -m pip install --user {FROM_INDEX}",
         ),
         (old_torchvision(typed("uv pip install torchvision")), f"uv pip install {FROM_INDEX}"),
-        (old_torchvision(typed("uv run main.py")), f"uv add {WHEEL} --index pytorch-cu128=@/cu128"),
         (old_torchvision("On Kaggle:", COLAB), f"%pip install {FROM_INDEX}"),
         (old_torchvision(site="/vllm-workspace/lib/site-packages"), f"uv pip install --system {FROM_INDEX}"),
         (
@@ -41,7 +40,7 @@ def old_torchvision(words="", site=SITE, **machine):
             rf".\python_embeded\python.exe -s -m pip install {FROM_INDEX}",
         ),
     ],
-    ids=["pip", "only-mentioned", "user-site", "uv", "uv-project", "notebook", "vllm-image", "embedded"],
+    ids=["pip", "only-mentioned", "user-site", "uv", "notebook", "vllm-image", "embedded"],
 )
 def test_the_owner_decides_the_command(issue, command):
     assert advice_on(issue).split("\n$ ")[1:] == [command]
@@ -77,7 +76,7 @@ def test_other_owners_get_the_versions_in_words(issue, owner):
         ),
         (
             NO_CUDA + "I use micromamba." + report("2.7.1", conda=["pytorch 2.7.1 cpu_mkl_py311_h1_100 conda-forge"]),
-            ['micromamba install -y -c conda-forge "pytorch=2.7=*cuda12*"'],
+            ['micromamba install -y -c conda-forge "pytorch=2.7.*=*cuda12*"'],
         ),
         (
             "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.\n"
@@ -99,7 +98,7 @@ def test_condas_packages_stay_condas_while_their_channel_lasts(issue, commands):
     [
         ("venv", "python -m pip install --force-reinstall --no-deps jaxlib==0.6.2"),
         ("uv-venv", "uv pip install --reinstall --no-deps jaxlib==0.6.2"),
-        ("uv-project", "uv sync --inexact --reinstall-package jaxlib"),
+        ("uv-project", "uv pip install --reinstall --no-deps jaxlib==0.6.2"),
     ],
 )
 def test_the_collectors_word_beats_the_text(owner, command):
@@ -111,14 +110,39 @@ def test_the_collectors_word_beats_the_text(owner, command):
     assert fix_for(issue).commands == (command,)
 
 
+RIVALS = "It does not use my GPU.\n" + pip_list(**{"onnxruntime": "1.22.0", "onnxruntime-gpu": "1.22.0"})
+
+
+def test_uv_removes_without_pip():
+    assert fix_for(RIVALS + typed("uv pip list")).commands[0] == "uv pip uninstall onnxruntime"
+
+
 @pytest.mark.parametrize(
-    ("tool", "removal"), [("uv pip list", "uv pip uninstall onnxruntime"), ("uv sync", "uv remove onnxruntime")]
+    ("issue", "words"),
+    [
+        (RIVALS + typed("uv sync"), "take out `onnxruntime`"),
+        (old_torchvision(typed("uv run a.py")), "`explicit = true`"),
+    ],
+    ids=["a removal", "a vendor's index"],
 )
-def test_uv_removes_without_pip(tool, removal):
-    issue = (
-        "It does not use my GPU.\n" + typed(tool) + pip_list(**{"onnxruntime": "1.22.0", "onnxruntime-gpu": "1.22.0"})
-    )
-    assert fix_for(issue).commands[0] == removal
+def test_what_a_uv_project_declares_is_changed_only_by_hand(issue, words):
+    fix = fix_for(issue)
+    assert (words in fix.text, fix.commands) == (True, ())
+
+
+@pytest.mark.parametrize(
+    ("site", "system", "is_refused"),
+    [
+        ("/home/a/.local/lib/python3.12/site-packages", "Ubuntu 24.04.1 LTS (x86_64)", True),
+        ("/usr/local/lib/python3.11/dist-packages", "Debian GNU/Linux 12 (bookworm) (x86_64)", True),
+        ("/home/a/.local/lib/python3.10/site-packages", "Ubuntu 22.04.4 LTS (x86_64)", False),
+        ("/home/a/venv/lib/python3.12/site-packages", "Ubuntu 24.04.1 LTS (x86_64)", False),
+    ],
+    ids=["user site", "system site", "before PEP 668", "venv"],
+)
+def test_a_python_that_refuses_pip_gets_words(site, system, is_refused):
+    fix = fix_for(old_torchvision(site=site, system=system))
+    assert ("virtual environment" in fix.text, not fix.commands) == (is_refused, is_refused)
 
 
 def test_an_images_framework_changes_with_its_tag():
@@ -135,13 +159,20 @@ def test_every_line_for_a_notebook_runs_in_a_cell():
 
 
 @pytest.mark.parametrize(
-    "cue", ["```\nPS C:\\work> python app.py\n```", "```\n(venv) D:\\ai>app.bat\n```", pip_list(pywin32="308")]
+    ("cue", "shell"),
+    [
+        ("```\nPS C:\\work> python app.py\n```", "powershell"),
+        ("```\n(venv) D:\\ai>app.bat\n```", "cmd"),
+        ("```\nD:\\ai>powershell\n(base) PS D:\\ai> app.bat\n```", "powershell"),
+        (pip_list(pywin32="308"), "powershell"),
+    ],
+    ids=["PowerShell's prompt", "cmd's prompt", "the last prompt", "a package of Windows"],
 )
-def test_a_prompt_or_a_package_of_windows_means_powershell(cue):
+def test_a_prompt_or_a_package_of_windows_chooses_the_shell(cue, shell):
     fix = fix_for(
         f"The GPU is not used with CUDA_VISIBLE_DEVICES=1\n{cue}\nAssertionError: Torch not compiled with CUDA enabled"
     )
-    assert fix.shell == "powershell"
+    assert fix.shell == shell
 
 
 def test_the_plan_is_data_too():
@@ -164,7 +195,7 @@ def test_the_plan_is_data_too():
     [
         (Step("pip", "uninstall", ("x",)), "/p/.venv/py -m pip uninstall x", False),
         (Step("uv pip", "install", ("x",)), "uv pip install --python /p/.venv/py x", True),
-        (Step("uv", "add", ("x",)), "uv add --project /p x", False),
+        (Step("uv", "lock", ("x",)), "uv lock --project /p x", True),
         (Step("conda", "install", ("x",)), "conda install --prefix /p/.venv x", True),
     ],
 )

@@ -72,3 +72,18 @@ ONLY_LOCALLY = [
 def test_only_facts_from_this_very_machine_widen_what_is_allowed(change):
     assert not Trust().allows(change)
     assert Trust(is_local=True).allows(change) == (change in ONLY_LOCALLY)
+
+
+def test_a_kind_of_change_that_is_not_listed_is_refused():
+    assert not Trust(is_local=True).allows(object())
+
+
+@pytest.mark.parametrize("path", ["/a{b}", "/a$b", "/a'b", "/a;b", "/a%b%", "-rf", "/a\nb", "~a", "/net/***"])
+def test_a_path_with_any_but_plain_characters_is_refused_even_locally(path):
+    changes = (
+        DropEntries("PATH", (path,)),
+        AddFolder("PATH", path),
+        Rename(path, "/a"),
+        SetVariable("CUDA_HOME", f"{path}/"),
+    )
+    assert not any(map(Trust(is_local=True).allows, changes))

@@ -47,7 +47,7 @@ TRIGGERS = [
     ),
     (
         "ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent",
-        'conda install -y -c conda-forge "mkl<2024.1"',
+        'conda install -y -c conda-forge "mkl <2024.1"',
     ),
     ("ImportError: Numba needs NumPy 2.2 or less. Got NumPy 2.3.", '"numpy<2.3"'),
     (traceback(NEW_ARGUMENT, "transformers/trainer.py") + "transformers==4.41.2\naccelerate==0.19.0", "accelerate"),

@@ -50,7 +50,8 @@ function card(finding) {
   $(".evidence", article).hidden = finding.evidence.length === 0;
   fill($(".fix", article), sentence(finding.fix.text));
   $(".command code", article).textContent = finding.fix.commands.join("\n");
-  $(".command", article).hidden = finding.fix.commands.length === 0;
+  $(".typed-in", article).textContent = `In ${finding.fix.typed_in}`;
+  $(".typed-in", article).hidden = $(".command", article).hidden = finding.fix.commands.length === 0;
   return article;
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from envtriage.diagnosis.advice import installers, shells
+from envtriage.diagnosis.advice import installers, shells, uv_projects
 from envtriage.diagnosis.advice.environment import Installer
 from envtriage.diagnosis.advice.situation import listed
 from envtriage.diagnosis.advice.stack import Stack
@@ -17,26 +17,28 @@ _IN_WORDS = {
     Installer.PIPENV: "With Pipenv, {verb}",
     Installer.NIX: "With Nix, {verb}",
     Installer.PIPX: "In this application's own environment, {verb}",
-    Installer.SYSTEM: "pip may not change your system's Python, so make a virtual environment with",
+    Installer.SYSTEM: "pip may not change your system's Python, so move your packages into a virtual environment "
+    "(`python3 -m venv .venv`), and there {verb}",
 }
 
 
 def written(plan: Plan, stack: Stack, trust: Trust) -> Fix | None:
-    if not all(map(trust.allows, plan.changes)):
-        return None
     environment = stack.environment
+    if not all(map(trust.allows, plan.changes)) or not shells.can_spell(plan, environment):
+        return None
     if any(environment.image_provides(one.package) and one.how is not How.AGAIN for one in plan.installs):
         plan = _as_another_image(plan, environment.image or "")
     if plan.installs and environment.installer in _IN_WORDS:
         return Fix(_in_words(plan, environment.installer), shell=environment.shell, plan=plan)
+    if environment.installer is Installer.UV_PROJECT and (edits := uv_projects.edits_by_hand(plan, stack.case.project)):
+        return Fix(_sentence(f"{plan.text}. {edits}", plan.then, "."), shell=environment.shell, plan=plan)
     steps = tuple(installers.steps_of(plan, stack))
     commands = shells.lines_of(plan, steps, environment, trust)
     then = list(plan.then)
     if steps and environment.installer is Installer.NOTEBOOK:
         then.append("restart the kernel")
-    if any(step.program == "uv" and "--index" in step.arguments for step in steps):
-        then.append("give that index `explicit = true` in pyproject.toml")
-    return Fix(_sentence(plan.text, then, ":" if commands else "."), commands, environment.shell, plan, steps)
+    text, in_a_cell = _sentence(plan.text, then, ":" if commands else "."), shells.is_for_a_cell(plan, environment)
+    return Fix(text, commands, environment.shell, plan, steps, in_a_cell)
 
 
 def _sentence(text: str, then: Iterable[str], end: str) -> str:
@@ -59,5 +61,6 @@ def _in_words(plan: Plan, installer: Installer) -> str:
         return f"{wanted} from {quote(index)}" if index else wanted
 
     sources = ", and ".join(map(one_source, dict.fromkeys(one.index for one in plan.installs)))
-    verb = "require" if all(one.how in (How.RESOLVE, How.UPGRADE) for one in plan.installs) else "install anew"
+    is_a_move = all(one.how in (How.RESOLVE, How.UPGRADE) for one in plan.installs)
+    verb = "install" if installer is Installer.SYSTEM else "require" if is_a_move else "install anew"
     return _sentence(f"{plan.text}. {_IN_WORDS[installer].format(verb=verb)} {sources}", plan.then, ".")

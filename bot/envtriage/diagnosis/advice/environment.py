@@ -8,6 +8,7 @@ from functools import cached_property
 from envtriage.diagnosis.case import Case
 from envtriage.diagnosis.findings import Shell
 from envtriage_parsers import Fact, Role, State
+from envtriage_parsers.versions import numbers
 
 
 class Installer(str, Enum):
@@ -66,10 +67,13 @@ _HOSTED = re.compile(
     r"|\b(?:our|my|a|shared|university) cluster\b|File \"/content/"
 )
 _PYTHON_IN_A_PATH = re.compile(r"(?:/python3\.|/Python3|\.cpython-3|\.cp3)(\d\d?)(?=m?[/-])")
-# A prompt, or what only Windows says.
-_WINDOWS = re.compile(
-    r"^(?:\([\w. -]{1,40}\) )?(?:PS )?[A-Z]:/[^\n>]{0,200}>|DLL load failed|\[WinError \d|-win_amd64\.", re.MULTILINE
-)
+_WINDOWS_PROMPT = re.compile(r"^(?:\([^()\n]{1,200}\) ?){0,2}(?P<powershell>PS )?[A-Z]:/[^\n<>:]{0,200}>", re.MULTILINE)
+_SAID_ONLY_BY_WINDOWS = re.compile(r"DLL load failed|\[WinError \d|-win_amd64\.")
+# The first release of each distribution whose Python refuses pip (PEP 668), and the first Python that any of them has.
+_MANAGED_FROM = {"debian": (12,), "ubuntu": (23, 4), "mint": (22,), "pop!_os": (24,), "arch": (), "manjaro": ()}
+_FIRST_MANAGED_PYTHON = (3, 11)
+_DISTRIBUTION = re.compile(rf"\b({'|'.join(_MANAGED_FROM)})\b\D{{0,12}}([\d.]*)", re.IGNORECASE)
+_SYSTEM_SITE = re.compile(r"^/usr/(?:local/)?lib/python3[\d.]*/dist-packages/")
 _LISTED_ONLY_ON_WINDOWS = re.compile(
     r"^(?:\[pip3\] )?(?:pywin32(?:-ctypes)?|pyreadline3|triton-windows|win32[-_]setctime|vs2015_runtime)"
     r"(?:==| +)\d[^\n;]{0,80}$",
@@ -115,17 +119,41 @@ class Environment:
     @cached_property
     def installer(self) -> Installer:
         """For what conda did not install."""
-        if named := self._as_collected() if self._collected else self._as_the_text_shows():
+        named = self._as_collected() if self._collected else self._as_the_text_shows()
+        if named and named is not Installer.USER_SITE:
             return named
         if self.image == "vllm/vllm-openai":
             return Installer.UV_SYSTEM
+        if self._is_managed_by_the_system:
+            return Installer.SYSTEM
+        if named:
+            return named
         if self.case.machine.all("pip", Role.INSTALLED, state=State.ABSENT):
             return Installer.UV
         if self.case.machine.all("notebook") or any(map(_CELL.search, self._paths)) or self._is_hosted_notebook:
             return Installer.NOTEBOOK
+        return Installer.USER_SITE if not self._collected and self._is_all_in(_USER_SITE) else Installer.PIP
+
+    def _is_all_in(self, *sites: re.Pattern[str]) -> bool:
+        """Whether the failure passed through installed packages, and all of them lie in these sites."""
         installed = [path for path in self._paths if "-packages/" in path]
-        in_user_site = not self._collected and installed and all(map(_USER_SITE.search, installed))
-        return Installer.USER_SITE if in_user_site else Installer.PIP
+        return bool(installed) and all(any(site.search(path) for site in sites) for path in installed)
+
+    @property
+    def _is_managed_by_the_system(self) -> bool:
+        """Whether it is a distribution's own Python that refuses pip. Images and hosted notebooks lift that."""
+        machine = self.case.machine
+        if self._collected:
+            is_systems = self._collected.detail in ("system", "user-site") and self._collected.path == "/usr"
+        else:
+            is_systems = self._is_all_in(_USER_SITE, _SYSTEM_SITE) and self.case.platform == "linux"
+        is_notebook = any(map(_CELL.search, self._paths)) or self._is_hosted_notebook or machine.all("notebook")
+        if not is_systems or self.image or (is_notebook and not self._is_all_in(_USER_SITE)):
+            return False
+        if found := _DISTRIBUTION.search(" ".join(fact.detail or "" for fact in machine.all("os"))):
+            return numbers(found[2]) >= _MANAGED_FROM[found[1].lower()]
+        is_recent = numbers(self.python_in_paths) >= _FIRST_MANAGED_PYTHON
+        return not machine.whole and self._is_all_in(_USER_SITE) and is_recent
 
     @property
     def _is_hosted_notebook(self) -> bool:
@@ -188,14 +216,21 @@ class Environment:
         return bool(_HOSTED.search(self.text))
 
     @cached_property
-    def shell(self) -> Shell:
+    def is_windows(self) -> bool:
         if self.case.platform:
-            return self.case.shell
-        has_cue = _WINDOWS.search(self.text) or _LISTED_ONLY_ON_WINDOWS.search(self.text)
-        is_windows = has_cue or self.installer is Installer.EMBEDDED
-        return "powershell" if is_windows else "sh"
+            return self.case.platform == "windows"
+        cues = (_WINDOWS_PROMPT, _SAID_ONLY_BY_WINDOWS, _LISTED_ONLY_ON_WINDOWS)
+        return any(cue.search(self.text) for cue in cues) or self.installer is Installer.EMBEDDED
+
+    @cached_property
+    def shell(self) -> Shell:
+        """On Windows, that of the last prompt in the text, and without one PowerShell."""
+        if not self.is_windows:
+            return "sh"
+        prompts = list(_WINDOWS_PROMPT.finditer(self.text))
+        return "cmd" if prompts and not prompts[-1]["powershell"] else "powershell"
 
     @property
     def path_variable(self) -> str:
         """Where the loader looks for libraries."""
-        return "PATH" if self.shell == "powershell" else "LD_LIBRARY_PATH"
+        return "PATH" if self.is_windows else "LD_LIBRARY_PATH"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from envtriage.diagnosis import tables
-from envtriage.diagnosis.advice import variants
+from envtriage.diagnosis.advice import uv_projects, variants
 from envtriage.diagnosis.advice.environment import Installer
 from envtriage.diagnosis.advice.stack import Stack
 from envtriage.diagnosis.plans import How, Install, Plan, Step
@@ -22,6 +22,7 @@ _PIP_FLAGS = {
     How.FROM_CHECKOUT: ("--no-deps", "--no-build-isolation"),
 }
 _UV_FLAGS = {"--force-reinstall": "--reinstall", "--no-cache-dir": "--no-cache"}
+_BY_UV = (Installer.UV, Installer.UV_SYSTEM, Installer.UV_PROJECT)
 _PLACES = {Installer.USER_SITE: ("--user",), Installer.UV_SYSTEM: ("--system",)}
 
 
@@ -47,12 +48,13 @@ def steps_of(plan: Plan, stack: Stack) -> Iterator[Step]:
     yield from (Step("pip", "uninstall", ("-y", one.package)) for one in plan.removals if one.from_user_site)
     if any(one.package == "torch" for one in by_conda) and stack.case.machine.all("cpuonly"):
         leaving.append("cpuonly")
+    if environment.installer is Installer.UV_PROJECT:
+        yield from uv_projects.locking(by_wheel)
     yield from _removals(leaving, stack)
     for how, group in groupby(by_conda, key=lambda one: one.how):
         yield _conda_install(list(group), how, stack)
     for _, group in groupby(sorted(by_wheel, key=lambda one: not one.index), key=lambda one: (one.index, one.how)):
-        installs = list(group)
-        yield _uv_project(installs) if environment.installer is Installer.UV_PROJECT else _pip(installs, stack)
+        yield _pip(list(group), stack)
 
 
 def _is_for_conda(install: Install, plan: Plan, stack: Stack) -> bool:
@@ -83,9 +85,7 @@ def _removals(packages: Sequence[str], stack: Stack) -> Iterator[Step]:
         names = tuple(dict.fromkeys(others))
         for name in names:
             others.remove(name)
-        if installer is Installer.UV_PROJECT:
-            yield Step("uv", "remove", names)
-        elif installer in (Installer.UV, Installer.UV_SYSTEM):
+        if installer in _BY_UV:
             yield Step("uv pip", "uninstall", (*_PLACES.get(installer, ()), *names))
         else:
             yield Step("pip", "uninstall", ("-y", *names))
@@ -96,9 +96,13 @@ def _pip(installs: Sequence[Install], stack: Stack) -> Step:
     flags = [*_PLACES.get(installer, ()), *_PIP_FLAGS[first.how]]
     if first.how is How.REBUILD:
         flags += [f"--no-binary={first.package}"]
+    if installer is Installer.UV_PROJECT and "--no-deps" not in flags:
+        # `--upgrade` would take the project's other packages along.
+        upgraded = (word for one in installs if one.how is How.UPGRADE for word in ("--upgrade-package", one.package))
+        flags = [*uv_projects.WITHIN_THE_PROJECT, *upgraded, *(flag for flag in flags if flag != "--upgrade")]
     wanted = ["-e", "."] if first.how is How.FROM_CHECKOUT else map(requirement_of, installs)
     arguments = (*flags, *wanted, *(("--index-url", first.index) if first.index else ()))
-    if installer in (Installer.UV, Installer.UV_SYSTEM):
+    if installer in _BY_UV:
         return Step("uv pip", "install", tuple(_UV_FLAGS.get(word, word) for word in arguments), _variables(first))
     return Step("pip", "install", arguments, _variables(first))
 
@@ -107,25 +111,6 @@ def _variables(install: Install) -> dict[str, str]:
     if install.how is How.FROM_SOURCE:
         return dict(tables.load("advice")["backends"][install.package][install.variant])
     return dict(tables.load("advice")["extensions"].get(install.package, {})) if install.how is How.REBUILD else {}
-
-
-def _uv_project(installs: Sequence[Install]) -> Step:
-    """`uv run` undoes whatever the lock file does not hold."""
-    first = installs[0]
-
-    def for_each(flag: str) -> list[str]:
-        return [word for one in installs for word in (flag, one.package)]
-
-    builds = first.how in (How.BUILD, How.REBUILD, How.FROM_CHECKOUT)
-    flags = for_each("--no-build-isolation-package") if builds else []
-    flags += for_each("--upgrade-package") if first.how is How.UPGRADE else []
-    flags += ["--no-cache"] if first.how in (How.REBUILD, How.FROM_SOURCE) else []
-    if first.how in (How.AGAIN, How.REBUILD, How.FROM_SOURCE, How.FROM_CHECKOUT):
-        flags += for_each("--reinstall-package")
-        if (first.previous or first.how is How.FROM_CHECKOUT) and not first.index:
-            return Step("uv", "sync", ("--inexact", *flags), _variables(first))
-    index = ("--index", f"pytorch-{first.variant}={first.index}") if first.index else ()
-    return Step("uv", "add", (*flags, *map(requirement_of, installs), *index), _variables(first))
 
 
 def _conda_install(installs: Sequence[Install], how: How, stack: Stack) -> Step:
@@ -147,9 +132,11 @@ def _conda_specs(install: Install, channel: str | None) -> list[str]:
         cuda = cuda_tag(variant[2:])
         if channel == "pytorch":
             return [f"pytorch={install.version}=*cuda{cuda}*", f"pytorch-cuda={cuda}"]
-        return [f"pytorch={series_of(install.version)}=*cuda{numbers(cuda)[0]}*"]
+        # Before a build string, a bare 2.5 means exactly 2.5.0.
+        return [f"pytorch={series_of(install.version)}.*=*cuda{numbers(cuda)[0]}*"]
     if install.specifier != f"=={install.version}":
-        return [name + install.specifier]
+        # With a space, PowerShell and subprocess quote it. Otherwise conda.bat takes `>` for a redirection.
+        return [f"{name} {install.specifier}".strip()]
     # Channels skip patch releases.
     is_exact = install.how is How.AGAIN or (channel == "pytorch" and install.package in _WITH_CONDAS_TORCH)
     is_same_series = series_of(install.previous) == series_of(install.version)

@@ -33,6 +33,7 @@ def _tried_without_path(situation: Situation, text: str) -> Iterator[Plan]:
     if not situation.is_windows and search_paths.may_be_set(situation, "LD_LIBRARY_PATH"):
         change = search_paths.without(situation, "LD_LIBRARY_PATH")
         yield Plan(f"{text}. To test the library path, run once with", (change,), lacks_facts=True)
+        yield Plan(f"{text}. To test this, run once without its folder on LD_LIBRARY_PATH", lacks_facts=True)
     yield Plan(text, lacks_facts=True)
 
 

@@ -77,7 +77,7 @@ class Within:
             text = f"Upgrade {target}{together}. That may take a newer Python. Or use an older release of {caller}"
             yield _out_of_reach(package, situation) or Plan(text, lacks_facts=lacks_facts)
             return
-        why = "is not known to be safe here" if lacks_facts else "does not fit your Python or your other packages"
+        why = "is not known to be safe here" if lacks_facts else "does not fit your Python or what else is required"
         why = f"Going back to {quote(wanted)} {why}"
         if named and (stack.version(named) or named not in atlas.packages()):
             newer = _moves_into(Requirement(named, ""), situation, f"{why}, so try {{}}")

@@ -27,10 +27,10 @@ class Planner:
     @cached_property
     def _stack(self) -> Stack:
         environment = Environment(self.case)
-        if environment.shell != self.case.shell:
-            # What shows PowerShell also decides which wheels exist.
+        if environment.is_windows and not self.case.platform:
+            # What shows Windows also decides which wheels exist.
             environment = Environment(replace(self.case, chosen_platform="windows"))
-        return Stack(environment, bounds=self.trust.own_bounds)
+        return Stack(environment)
 
     def fix(self, cause: str, fault: Fault) -> Fix:
         for plan in fault.goal.plans(Situation(self._stack, fault.signs)):

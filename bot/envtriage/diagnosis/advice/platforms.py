@@ -47,6 +47,12 @@ _RUNTIMES = {
 }
 
 
+ROCM_IN_REACH = InWords(
+    "Your ROCm has this file. Put its library folder, such as `/opt/rocm/lib`, on the library path. "
+    "If the file is not there, install the part of ROCm that holds it."
+)
+
+
 def runtime_in_reach(vendor: Vendor, major: int | None) -> InWords:
     return InWords(_RUNTIMES[vendor].format(release=f"ROCm {major}" if major else "the ROCm that has this file"))
 

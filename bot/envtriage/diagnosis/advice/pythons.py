@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from envtriage import atlas
 from envtriage.diagnosis import releases
 from envtriage.diagnosis.advice import variants
+from envtriage.diagnosis.advice.environment import Installer
 from envtriage.diagnosis.advice.in_words import InWords
 from envtriage.diagnosis.advice.situation import Situation
 from envtriage.diagnosis.advice.solver import Wish
@@ -71,24 +72,20 @@ def _wish_for(wanted: Requirement, release: str, situation: Situation) -> Wish:
 
 @dataclass(frozen=True)
 class InstalledHere:
-    """In the Python that runs the program, which `python` names."""
+    """The package is in the Python that runs the program.
+
+    There is no command: a module of the program's own may have the name of a package in another Python.
+    """
 
     package: str
-    version: str | None = None
-    """Of the copy in the other Python."""
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        text, name = "Install {} with the Python that runs your program", package_name(self.package)
-        release = (self.version or "").partition("+")[0]
-        is_general = name not in ("torch", *variants.COMPANIONS)
-        if is_general and name in atlas.packages():
-            wishes = [Wish([Requirement(name, f"=={release}")])] if release else []
-            yield from situation.solved(text, *wishes, Wish([Requirement(name, "")], install=[name]))
-        elif is_general and release:
-            yield Plan(text.format(quote(name)), (Install(name, f"=={release}", release, is_named_here=True),))
-        elif release and (name == "torch" or situation.stack.torch):
-            yield from situation.solved(text, _wish_for(Requirement(name, f"=={self.version}"), release, situation))
-        yield Plan(f"{text.format(quote(name))}: `python -m pip` belongs to `python`, and a bare `pip` need not")
+        is_uvs = situation.environment.installer in (Installer.UV, Installer.UV_PROJECT)
+        installer = "`uv pip install`" if is_uvs else "`python -m pip install`"
+        yield Plan(
+            f"If your program needs the package {quote(package_name(self.package))}, install it with {installer}, "
+            "which belongs to the Python that runs the program. A bare `pip` need not"
+        )
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Situation:
 
     @property
     def is_windows(self) -> bool:
-        return self.environment.shell == "powershell"
+        return self.environment.is_windows
 
     @property
     def uses_torch(self) -> bool:

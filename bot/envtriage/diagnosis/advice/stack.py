@@ -36,8 +36,6 @@ class Stack:
     """Versions that an error line gave, for where the reports have none."""
     cuda_of_torch: str | None = None
     """Likewise."""
-    bounds: tuple[Requirement, ...] = ()
-    """What the repository's settings require."""
 
     @property
     def case(self) -> Case:
@@ -175,7 +173,7 @@ class Stack:
         covered = {(one.owner, one.package) for one in printed}
         known = (one for name in self._in_atlas for one in self._of_installed(name))
         unprinted = (one for one in known if (one.owner, one.package) not in covered or _is_undeclared(one))
-        return (*self.bounds, *printed, *unprinted)
+        return (*self.case.project.requirements, *printed, *unprinted)
 
     def _of_installed(self, package: str) -> Iterator[Requirement]:
         is_default = package == "torch" and self.torch and variants.is_default(self.torch)

@@ -9,22 +9,28 @@ from envtriage.diagnosis import tables
 from envtriage.diagnosis.plans import (
     AddFolder,
     Change,
+    Driver,
     DropEntries,
+    Image,
     Install,
     Remove,
     Rename,
     SetVariable,
     UnsetVariable,
+    VariableChange,
 )
 from envtriage.diagnosis.torch_wheels import TORCH_INDEX
-from envtriage.diagnosis.vocabulary import Requirement
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,80}")
 _CLAUSE = r"(?:[<>]=?|[=!~]=)\d[a-zA-Z0-9.*]{0,40}"
 _SPECIFIER = re.compile(rf"(?:{_CLAUSE}(?:,{_CLAUSE}){{0,8}})?")
 _INDEX = re.compile(rf"{re.escape(TORCH_INDEX)}/(?:cu\d{{2,3}}|rocm\d\d?(?:\.\d\d?){{1,2}}|xpu|cpu)")
+_VERSION = re.compile(r"[a-zA-Z0-9.+]{0,60}")
+# No shell gives these characters a meaning inside quotes, and neither does IPython. The collector writes `~` and
+# `$USER` for what is private.
+_PLAIN_PATH = re.compile(r"(?:[A-Za-z]:|~(?=[/\\])|(?![-~ ]))(?:[\w./\\+ -]|\$USER(?!\w)){1,500}")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]{1,60}")
-_PLAIN_VALUE = re.compile(r"[\w.+ -]{0,80}", re.ASCII)
+_PLAIN_VALUE = re.compile(r"[\w.+ -]{1,80}", re.ASCII)
 # Where systems and vendors' installers put libraries. Only an administrator can write there.
 _SYSTEM_FOLDER = re.compile(
     r"(?:/usr/local/cuda(?:-\d\d(?:\.\d)?)?|/usr/local/nvidia|/opt/cuda|/opt/rocm(?:-[\d.]{1,8})?|/usr(?:/local)?"
@@ -58,38 +64,57 @@ class Trust:
     """The facts were gathered on the machine that the commands are for."""
     own_packages: frozenset[str] = frozenset()
     """Those that the repository's settings name."""
-    own_bounds: tuple[Requirement, ...] = ()
-    """The ranges that they support."""
 
     def allows(self, change: Change) -> bool:
+        """Whether a command may make this change. A kind that is not listed here is refused."""
         match change:
             case Install():
-                is_well_formed = _SPECIFIER.fullmatch(change.specifier) and all(map(_NAME.fullmatch, change.extras))
-                is_our_index = not change.index or _INDEX.fullmatch(change.index)
-                is_installed = bool(change.previous or change.is_named_here)
-                return bool(is_well_formed and is_our_index and self._knows(change.package, is_installed))
+                return _is_well_formed(change) and self._knows(
+                    change.package, bool(change.previous or change.is_named_here)
+                )
             case Remove():
                 return self._knows(change.package, bool(change.previous)) and change.package not in _NEVER_REMOVED
             case Rename():
-                return self.is_local
+                return self.is_local and _is_plain(change.path) and _is_plain(change.to)
+            case SetVariable() | AddFolder() | UnsetVariable() | DropEntries():
+                return bool(_VARIABLE.fullmatch(change.name)) and self._allows_value(change)
+            case Driver() | Image():
+                return True  # They are given in words.
+        return False
+
+    def _allows_value(self, change: VariableChange) -> bool:
+        match change:
             case SetVariable():
                 folder = change.value.removeprefix("--xla_gpu_cuda_data_dir=")
-                is_plain = _PLAIN_VALUE.fullmatch(change.value) or self.allows_folder(folder)
-                return bool(_VARIABLE.fullmatch(change.name) and is_plain)
+                return bool(_PLAIN_VALUE.fullmatch(change.value)) or self.allows_folder(folder)
+            case AddFolder(inside=str(module)):
+                return bool(_WHEEL_MODULE.fullmatch(module)) and change.folder in ("lib", "bin")
             case AddFolder():
-                in_wheel = change.inside and _WHEEL_MODULE.fullmatch(change.inside) and change.folder in ("lib", "bin")
-                folder = change.folder.removesuffix("/stubs") if change.name == "LIBRARY_PATH" else change.folder
-                return bool(in_wheel or (not change.inside and self.allows_folder(folder)))
+                return self.allows_folder(
+                    change.folder.removesuffix("/stubs") if change.name == "LIBRARY_PATH" else change.folder
+                )
             case UnsetVariable():
-                return bool(_VARIABLE.fullmatch(change.name)) and change.name != "PATH"
+                return change.name != "PATH"
             case DropEntries():
-                return bool(change.entries) and not any("***" in entry for entry in change.entries)
-        return True
+                return bool(change.entries) and all(map(_is_plain, change.entries))
 
     def allows_folder(self, folder: str) -> bool:
-        """As a place that code is loaded from."""
-        return "***" not in folder and bool(self.is_local or _SYSTEM_FOLDER.fullmatch(folder))
+        """Whether a command may name it as a place that code is loaded from."""
+        return _is_plain(folder) and bool(self.is_local or _SYSTEM_FOLDER.fullmatch(folder))
 
     def _knows(self, package: str, is_installed: bool) -> bool:
         is_known = package in _well_known() or package in self.own_packages or (self.is_local and is_installed)
         return bool(is_known and _NAME.fullmatch(package))
+
+
+def _is_plain(path: str) -> bool:
+    return bool(_PLAIN_PATH.fullmatch(path))
+
+
+def _is_well_formed(install: Install) -> bool:
+    return bool(
+        _SPECIFIER.fullmatch(install.specifier)
+        and all(map(_NAME.fullmatch, install.extras))
+        and all(_VERSION.fullmatch(text or "") for text in (install.version, install.variant))
+        and (not install.index or _INDEX.fullmatch(install.index))
+    )

@@ -123,6 +123,8 @@ def _missing(case: Case, absence: Absence) -> Fault:
         wanted, installed = numbers(library.number)[0], numbers(other.version)[0]
         summary = f"{who} needs {name} from cuDNN {wanted}, but this environment has cuDNN {installed}."
         return Fault(summary, BuiltForThisCudnn(installed), evidence=[other])
+    if absence.vendor is Vendor.AMD and majors and present and not on_disk:
+        goal = platforms.ROCM_IN_REACH
     return Fault(f"{needed} is needed, but is not found.", goal, evidence=[on_disk])
 
 

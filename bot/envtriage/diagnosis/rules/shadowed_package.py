@@ -102,7 +102,7 @@ def _unbuilt_checkout(case: Case, part: AbsentPart) -> str | None:
     if part.hides_a_wheel(case):
         return f"The checkout at {quote(part.checkout)}, without its compiled part,"
     # Every wheel for a working CUDA machine has the compiled part. A mere warning is what developers see daily.
-    has_cuda_wheel = case.machine.gpu_works and case.machine.accelerator == "cuda" and case.shell == "sh"
+    has_cuda_wheel = case.machine.gpu_works and case.machine.accelerator == "cuda" and case.platform != "windows"
     counts = not part.sign.frames and (not part.sign.survived or case.missing_operator)
     if has_cuda_wheel and counts and package_name(part.package) in atlas.packages():
         return f"A checkout of {quote(part.package)} without its compiled part"

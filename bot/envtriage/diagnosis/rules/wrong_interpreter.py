@@ -63,10 +63,10 @@ def _seen_in_another_python(case: Case, absent: Sequence[Sign]) -> Iterator[Faul
     for other in machine.all("interpreter") if absent else ():
         where = _OTHERS.get(other.detail or "")
         has = (f for f in machine.facts if f.role is Role.ON_DISK and f.path == other.path and f.via == other.detail)
-        if where and (package := next(has, None)):
+        lacking_here = (fact for fact in has if not machine.all(fact.component, Role.INSTALLED))
+        if where and (package := next(lacking_here, None)):
             summary = f"{quote(package.component)} is installed only in {quote(other.path)}, {where}."
-            here = InstalledHere(package.component, package.version)
-            goal: Goal = OnePython(other.path) if other.detail == "nearby" else here
+            goal: Goal = OnePython(other.path) if other.detail == "nearby" else InstalledHere(package.component)
             yield Fault(summary, goal, absent, [package])
         elif other.detail == "pip" and (pasted := [sign for sign in absent if _is_pasted_and_well_known(sign)]):
             summary = f"`pip` belongs to {quote(other.path)}, so this Python does not get what it installs."
@@ -184,7 +184,10 @@ CAUSE = Cause(
         "a module is not found although another Python has it or a list shows it, a compiled module is for another "
         "release of Python, or the report describes another environment than the one that failed."
     ),
-    silent="another Python merely exists, the package is installed nowhere, or an isolated build lacks it.",
+    silent=(
+        "another Python merely exists, the module is the program's own, the package is installed nowhere, or an "
+        "isolated build lacks it."
+    ),
     remedy="activate the environment, and install with `python -m pip`.",
     vendors=EVERY_VENDOR,
     find=find,

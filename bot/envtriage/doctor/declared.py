@@ -1,0 +1,44 @@
+"""Reads what the user's project declares, so that no fix breaks it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from packaging import requirements
+from packaging.utils import canonicalize_name
+
+from envtriage.diagnosis.project import Project
+from envtriage.diagnosis.vocabulary import Requirement
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+
+def project_in(folder: Path) -> Project:
+    """From its pyproject.toml and uv.lock. What cannot be read is passed over."""
+    lock = _table(folder / "uv.lock")
+    with suppress(AttributeError, TypeError):
+        locked = frozenset(package.get("name", "") for package in lock.get("package", ())) if lock else None
+        return Project(tuple(_requirements(_table(folder / "pyproject.toml"))), locked)
+    return Project()
+
+
+def _requirements(pyproject: dict[str, Any]) -> Iterator[Requirement]:
+    project = pyproject.get("project", {})
+    groups = (*project.get("optional-dependencies", {}).values(), *pyproject.get("dependency-groups", {}).values())
+    for line in (line for lines in (project.get("dependencies", ()), *groups) for line in lines):
+        with suppress(requirements.InvalidRequirement, TypeError):
+            wanted = requirements.Requirement(line)
+            if wanted.specifier:
+                yield Requirement(canonicalize_name(wanted.name), str(wanted.specifier))
+
+
+def _table(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return {}
