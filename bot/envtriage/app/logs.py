@@ -9,6 +9,8 @@ from structlog.typing import EventDict, WrappedLogger
 from envtriage.collector.masking import mask_secrets
 
 # Our code logs no credential, but an error from a library or a server may quote one.
+# They look like generated secrets, and are what an operator searches for.
+_IDS = ("delivery", "replica")
 _CREDENTIAL = re.compile(r"\bgh[a-z]_[\w.-]+|\beyJ[\w-]+\.[\w.-]+|(?<=://)[^/\s:@\"]*:[^/\s@\"]+(?=@)")
 
 
@@ -46,6 +48,6 @@ def log_as_json() -> None:
 
 def _redact(_logger: WrappedLogger, _level: str, event: EventDict) -> EventDict:
     return {
-        key: mask_secrets(_CREDENTIAL.sub("***", value)) if isinstance(value, str) else value
+        key: mask_secrets(_CREDENTIAL.sub("***", value)) if isinstance(value, str) and key not in _IDS else value
         for key, value in event.items()
     }
