@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from envtriage_parsers.failures import Failure
+from envtriage_parsers.errors.failures import Failure
 from envtriage_parsers.model import Report, Symptom
-from envtriage_parsers.structure import Structure
+from envtriage_parsers.text.structure import Structure
 
 
 @dataclass(frozen=True, slots=True)

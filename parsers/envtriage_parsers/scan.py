@@ -1,17 +1,17 @@
 """The way in: bytes to text, and text to a reading."""
 
-from envtriage_parsers.cleaning import clean, split_lines
-from envtriage_parsers.failures import find_failures
+from envtriage_parsers.errors.failures import find_failures
+from envtriage_parsers.errors.survival import Survival
+from envtriage_parsers.errors.symptoms import find_symptoms
+from envtriage_parsers.errors.titles import merge_title, without_repeat_of_first
+from envtriage_parsers.errors.tracebacks import find_tracebacks
 from envtriage_parsers.formats import FORMATS, LANDMARK
-from envtriage_parsers.page import Page, Redact
-from envtriage_parsers.quotations import disowned_lines
+from envtriage_parsers.prose.quotations import disowned_lines
+from envtriage_parsers.prose.words import find_words
 from envtriage_parsers.reading import Reading
-from envtriage_parsers.structure import read_structure
-from envtriage_parsers.survival import Survival
-from envtriage_parsers.symptoms import find_symptoms
-from envtriage_parsers.titles import merge_title, without_repeat_of_first
-from envtriage_parsers.tracebacks import find_tracebacks
-from envtriage_parsers.words import find_words
+from envtriage_parsers.text.cleaning import clean, split_lines
+from envtriage_parsers.text.page import Page, Redact
+from envtriage_parsers.text.structure import read_structure
 
 MAX_INPUT_BYTES = 32 * 1024 * 1024
 
@@ -34,7 +34,8 @@ def scan(text: str, *, redact: Redact | None = None) -> Reading:
     survival = Survival(page, original, reports)
     tracebacks = find_tracebacks(page, survival.prefix_of)
     found = find_symptoms(page, survival, tracebacks)
-    structure = read_structure(page, reports, tracebacks, found.lines, survival.prefix_of)
+    spans = [(one.line, one.last_line) for one in tracebacks if one.frames]
+    structure = read_structure(page, reports, spans, found.lines, survival.prefix_of)
     errors = sorted(found.symptoms, key=lambda symptom: symptom.line)
     if errors and (disowned := disowned_lines(page, structure)):
         errors = [symptom for symptom in errors if symptom.line not in disowned]

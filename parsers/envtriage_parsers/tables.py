@@ -12,5 +12,5 @@ else:
 
 
 @cache
-def load_table(name: str, package: str = "envtriage_parsers") -> dict[str, dict[str, Any]]:
+def load_table(name: str, package: str) -> dict[str, dict[str, Any]]:
     return tomllib.loads(files(package).joinpath(f"{name}.toml").read_text(encoding="utf-8"))

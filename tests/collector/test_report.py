@@ -12,7 +12,7 @@ import pytest
 from envtriage.diagnosis import diagnose
 from envtriage_parsers import scan
 from envtriage_parsers.formats import envtriage_report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "tests/samples/collector"

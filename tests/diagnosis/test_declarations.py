@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 import envtriage
+from envtriage.diagnosis.case.signs import UndeclaredName, captures_of
 from envtriage.diagnosis.rules import CAUSES
-from envtriage.diagnosis.signs import UndeclaredName, captures_of
-from envtriage_parsers import catalogue, words
+from envtriage_parsers.errors import catalogue
+from envtriage_parsers.prose import words
 from tests.support.reports import diagnosed
 
 DIAGNOSIS = Path(envtriage.__file__).parent / "diagnosis"

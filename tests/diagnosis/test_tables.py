@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from envtriage.diagnosis import hardware, releases, tables
+from envtriage.diagnosis.knowledge import hardware, releases, tables
 from envtriage_parsers.versions import numbers
 from scripts import write_causes
 from tests.support.reports import SAMPLES, diagnosed, sample

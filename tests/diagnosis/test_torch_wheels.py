@@ -1,9 +1,10 @@
 import pytest
 
 from envtriage.atlas import Platform
-from envtriage.diagnosis.case import Case
-from envtriage.diagnosis.torch_wheels import default_wheel, fitting_wheels, installed_wheel, torch_wheels
-from envtriage.diagnosis.vocabulary import Vendor
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.knowledge.torch_wheels import default_wheel, torch_wheels
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
+from envtriage.diagnosis.queries.wheels.torch import fitting_wheels, installed_wheel
 from tests.support.reports import diagnosed, smi, torch_report
 
 

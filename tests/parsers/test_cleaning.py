@@ -3,7 +3,7 @@ import re
 import pytest
 
 from envtriage_parsers import scan
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 
 @pytest.mark.parametrize(

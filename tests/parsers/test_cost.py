@@ -3,11 +3,11 @@
 import pytest
 
 from envtriage_parsers import formats, scan
-from envtriage_parsers.catalogue import cued_wordings
-from envtriage_parsers.cleaning import clean, split_lines
+from envtriage_parsers.errors.catalogue import cued_wordings
 from envtriage_parsers.formats import envtriage_report, json_objects
-from envtriage_parsers.page import Page
-from envtriage_parsers.structure import Part
+from envtriage_parsers.text.cleaning import clean, split_lines
+from envtriage_parsers.text.page import Page
+from envtriage_parsers.text.structure import Part
 from tests.support.costly import OWN_TITLE, REPORT, SHAPES
 from tests.support.inflation import inflation
 from tests.support.samples import FORMAT_SAMPLES, samples_in, text_of

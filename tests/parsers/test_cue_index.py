@@ -1,7 +1,7 @@
 import random
 
-from envtriage_parsers.catalogue import wordings
-from envtriage_parsers.cue_index import CueIndex
+from envtriage_parsers.errors.catalogue import wordings
+from envtriage_parsers.errors.cue_index import CueIndex
 
 PHRASES = [wording.cues[0] for wording in wordings()]
 INDEX = CueIndex(PHRASES)

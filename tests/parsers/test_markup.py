@@ -2,7 +2,7 @@
 
 import pytest
 
-from envtriage_parsers.markup import read_markup, without_fence
+from envtriage_parsers.text.markup import read_markup, without_fence
 
 
 def blocks_in(text):

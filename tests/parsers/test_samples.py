@@ -11,8 +11,8 @@ import pytest
 
 from envtriage.triage.verdict import judge
 from envtriage_parsers import formats, scan
-from envtriage_parsers.cleaning import clean, split_lines
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.cleaning import clean, split_lines
+from envtriage_parsers.text.page import Page
 from tests.support.samples import FORMAT_SAMPLES, describe, every_sample, index_of, listing, text_of
 from tests.support.write_facts import write_facts
 

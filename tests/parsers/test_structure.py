@@ -3,7 +3,7 @@
 import pytest
 
 from envtriage_parsers import scan
-from envtriage_parsers.structure import Part
+from envtriage_parsers.text.structure import Part
 from tests.support.reports import torch_report
 
 ISSUE = [

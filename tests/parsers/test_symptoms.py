@@ -4,7 +4,7 @@ import textwrap
 import pytest
 
 from envtriage_parsers import scan
-from envtriage_parsers.catalogue import entries
+from envtriage_parsers.errors.catalogue import entries
 
 EXAMPLES = {
     "version": "12.4.1",

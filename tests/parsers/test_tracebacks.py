@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from envtriage_parsers import scan
-from envtriage_parsers.frames import Frame
+from envtriage_parsers.errors.frames import Frame
 from tests.support.reports import SITE
 
 PYTHON = f"""\

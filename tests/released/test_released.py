@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from envtriage.triage.marker import read_marker
+from envtriage.triage.thread.marker import read_marker
 from tests.released import record
 
 RELEASES = sorted(path.parent for path in record.HERE.glob("*/surface.json"))

@@ -9,9 +9,9 @@ from packaging.version import Version
 
 from envtriage import atlas
 from envtriage.atlas import Platform
-from envtriage.diagnosis import hardware
-from envtriage.diagnosis.torch_wheels import default_wheel, torch_wheels
-from envtriage.diagnosis.vocabulary import Vendor
+from envtriage.diagnosis.knowledge import hardware
+from envtriage.diagnosis.knowledge.torch_wheels import default_wheel, torch_wheels
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
 from tests.support.reports import diagnosed
 
 PYTHONS = ("3.9", "3.10", "3.11", "3.12", "3.13")

@@ -1,9 +1,9 @@
 import pytest
 
 from envtriage.diagnosis import Filing
-from envtriage.triage.collectors import collector_for
+from envtriage.triage.comment.collectors import collector_for
 from envtriage.triage.config import load_config
-from envtriage.triage.marker import Kind
+from envtriage.triage.thread.marker import Kind
 from envtriage.triage.verdict import judge
 from tests.support.issue_texts import FAILURE_ALONE, HEALTHY, fenced
 

@@ -1,6 +1,6 @@
 import pytest
 
-from envtriage.triage.collectors import collector_for
+from envtriage.triage.comment.collectors import collector_for
 from envtriage.triage.links import Links
 from envtriage.triage.verdict import judge
 from tests.support.issue_texts import FAILURE_ALONE

@@ -11,14 +11,14 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from envtriage.diagnosis.findings import Confidence, Evidence, Finding, Fix, Row, quote
 from envtriage.triage import verdict as verdicts
-from envtriage.triage.comment import Standing, standing_of
+from envtriage.triage.comment.markdown import cell, code, prose
+from envtriage.triage.comment.rendering import Standing, standing_of
 from envtriage.triage.config import load_config
 from envtriage.triage.links import Links
-from envtriage.triage.markdown import cell, code, prose
-from envtriage.triage.marker import Kind, Marker, read_marker
-from envtriage.triage.outcome import Outcome
-from envtriage.triage.quotes import without_own_words
-from envtriage.triage.writes import PostComment
+from envtriage.triage.thread.marker import Kind, Marker, read_marker
+from envtriage.triage.thread.quotes import without_own_words
+from envtriage.triage.writes.kinds import PostComment
+from envtriage.triage.writes.outcome import Outcome
 from tests.support.issue_texts import (
     FAILURE_ALONE,
     HEALTHY,

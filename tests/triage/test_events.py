@@ -1,6 +1,6 @@
 import pytest
 
-from envtriage.triage.events import reason_to_ignore
+from envtriage.triage.thread.events import reason_to_ignore
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from envtriage.triage.config import load_config
-from envtriage.triage.marker import Kind
+from envtriage.triage.thread.marker import Kind
 from envtriage.triage.verdict import judge
 from tests.support.issue_texts import FAILURE_ALONE, OLD_DRIVER, fenced, quoted, sample
 from tests.triage.test_knowledge import report

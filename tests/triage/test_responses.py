@@ -1,7 +1,7 @@
 import pytest
 
-from envtriage.triage.marker import Kind
-from envtriage.triage.responses import did_not_help
+from envtriage.triage.thread.marker import Kind
+from envtriage.triage.thread.responses import did_not_help
 from envtriage.triage.verdict import judge
 from envtriage_parsers import scan
 from tests.support.issue_texts import FAILURE_ALONE, OLD_DRIVER, fenced

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from envtriage.triage.outcome import Outcome
-from envtriage.triage.secrets import read_masked
+from envtriage.triage.thread.secrets import read_masked
 from envtriage.triage.verdict import judge
+from envtriage.triage.writes.outcome import Outcome
 from tests.support.issue_texts import OLD_DRIVER, fenced, sample
 
 SECRET = "Zq7x9Kp2Lm4Vb8Nc"

@@ -3,8 +3,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from envtriage.diagnosis import history
-from envtriage.triage.thread import Comment, read_recheck
+from envtriage.diagnosis.case import timeline
+from envtriage.triage.thread.thread import Comment, read_recheck
 from envtriage.triage.verdict import judge
 from tests.support.issue_texts import OLD_DRIVER
 
@@ -67,7 +67,7 @@ def test_a_target(form):
 
 
 def test_the_work_on_package_lists_stops_growing_with_the_thread(monkeypatch):
-    monkeypatch.setattr(history, "updated", laid_over := Mock(wraps=history.updated))
+    monkeypatch.setattr(timeline, "updated", laid_over := Mock(wraps=timeline.updated))
     lists = [f"Package Version\npkg{number} 1.0\nother{number} 1.0\nnumpy 1.26.{number}" for number in range(60)]
     (machine,) = judge([OLD_DRIVER, *lists]).diagnosis.machines
     assert laid_over.call_count == 13

@@ -5,7 +5,7 @@ import pytest
 from envtriage.diagnosis import CAUSES, Filing
 from envtriage.triage.config import load_config
 from envtriage.triage.config_warnings import warnings_about
-from envtriage.triage.marker import Kind
+from envtriage.triage.thread.marker import Kind
 from envtriage.triage.verdict import judge, unjudged
 from tests.support.issue_texts import FAILURE_ALONE, HEALTHY, OLD_DRIVER, UNRELATED, fenced
 

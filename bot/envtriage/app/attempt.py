@@ -17,7 +17,7 @@ from envtriage.github import GitHubError, Options, RateLimited, triage_issue
 from envtriage.github.app_api import GitHubApp
 from envtriage.triage.config import ConfigError
 from envtriage.triage.links import Links
-from envtriage.triage.outcome import Outcome
+from envtriage.triage.writes.outcome import Outcome
 
 log = structlog.get_logger(__name__)
 

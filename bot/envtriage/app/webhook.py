@@ -17,7 +17,7 @@ from envtriage.app import database, metrics
 from envtriage.app.job import Job
 from envtriage.app.store import Store
 from envtriage.github.app_api import EVENTS
-from envtriage.triage.events import reason_to_ignore
+from envtriage.triage.thread.events import reason_to_ignore
 
 log = structlog.get_logger(__name__)
 

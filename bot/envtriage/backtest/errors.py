@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from envtriage.diagnosis.focus import Focus, FocusKind
+from envtriage.diagnosis.case.focus.focus import Focus, FocusKind
 
 _GAP = "…"
 _LONGEST_PATTERN = 160

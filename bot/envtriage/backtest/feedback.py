@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from envtriage.backtest.records import LabelChange, Record
 from envtriage.diagnosis import CAUSES
 from envtriage.triage.config import Config
-from envtriage.triage.marker import Kind, lead_cause
+from envtriage.triage.thread.marker import Kind, lead_cause
 
 REQUEST = "(report requested)"
 _UNNAMED = "(cause not named)"

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from envtriage.diagnosis.focus import FocusKind
+from envtriage.diagnosis.case.focus.focus import FocusKind
 from envtriage.triage.verdict import Verdict
 
 

@@ -12,10 +12,10 @@ from markdown_it import MarkdownIt
 from envtriage.backtest.misses import Miss
 from envtriage.backtest.rows import Row
 from envtriage.backtest.summary import Summary
-from envtriage.diagnosis.focus import FocusKind
+from envtriage.diagnosis.case.focus.focus import FocusKind
 from envtriage.project import __version__
 
-_FILES = files("envtriage") / "templates" / "backtest"
+_FILES = files("envtriage.backtest") / "templates"
 _SCRIPTS = ("dom.js", "charts.js", "search.js", "issue.js", "list.js", "groups.js")
 
 

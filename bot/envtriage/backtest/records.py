@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
-from envtriage.triage.marker import Marker, read_marker
-from envtriage.triage.thread import Comment, Issue, Thread
+from envtriage.triage.thread.marker import Marker, read_marker
+from envtriage.triage.thread.thread import Comment, Issue, Thread
 
 # An issue without a date is not older than any start date.
 _UNDATED = datetime.max.replace(tzinfo=timezone.utc)

@@ -20,8 +20,8 @@ from envtriage.github.reader import read_config
 from envtriage.github.releases import published
 from envtriage.triage.config import Config
 from envtriage.triage.labels import catalogue
-from envtriage.triage.marker import read_marker
 from envtriage.triage.outdated import Release
+from envtriage.triage.thread.marker import read_marker
 from envtriage.triage.verdict import Verdict
 
 T = TypeVar("T")

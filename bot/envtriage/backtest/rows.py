@@ -18,9 +18,9 @@ from envtriage.backtest.traits import Environment, environment_of, traits_of
 from envtriage.collector.masking import mask_secrets
 from envtriage.triage.config import Config
 from envtriage.triage.outdated import Release
-from envtriage.triage.plan import reason_to_leave
-from envtriage.triage.thread import texts_to_read
+from envtriage.triage.thread.thread import texts_to_read
 from envtriage.triage.verdict import Verdict, judge, unjudged
+from envtriage.triage.writes.plan import reason_to_leave
 
 # Starting a process costs as much as judging about this many issues.
 _ISSUES_FOR_A_PROCESS = 200

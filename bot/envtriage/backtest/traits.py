@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from envtriage.diagnosis import Machine
-from envtriage.diagnosis.machine import FRAMEWORKS
+from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage_parsers import Report, Role
 from envtriage_parsers.formats.package_lists import GPU_PACKAGE
 from envtriage_parsers.traits import Trait

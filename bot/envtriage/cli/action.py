@@ -14,7 +14,7 @@ import click
 from envtriage.collector.masking import mask_secrets
 
 if TYPE_CHECKING:
-    from envtriage.triage.outcome import Outcome
+    from envtriage.triage.writes.outcome import Outcome
 
 # The output is handed to scripts through `env:`, and Linux caps one variable at 128 KiB.
 _LONGEST_JSON = 130_000
@@ -52,9 +52,9 @@ def command() -> None:
 
 def _run() -> tuple["Outcome", str]:
     from envtriage.github import AttachmentUnavailable, Client, Options, triage_issue
-    from envtriage.triage.events import reason_to_ignore
     from envtriage.triage.links import GITHUB, Links
-    from envtriage.triage.outcome import Outcome
+    from envtriage.triage.thread.events import reason_to_ignore
+    from envtriage.triage.writes.outcome import Outcome
 
     env = {name: value.strip() for name, value in os.environ.items() if value.strip()}
     if missing := [name for name in ("GITHUB_TOKEN", "GITHUB_REPOSITORY", "GITHUB_API_URL") if name not in env]:
@@ -121,7 +121,7 @@ def _report(outcome: "Outcome", name: str) -> None:
 
 
 def _fail(message: str) -> None:
-    from envtriage.triage.markdown import prose
+    from envtriage.triage.comment.markdown import prose
 
     _annotate("error", message)
     _append("GITHUB_STEP_SUMMARY", f"### envtriage\n\n**The run failed.** {prose(mask_secrets(message))}\n")

@@ -5,9 +5,9 @@ import json
 import click
 
 from envtriage.cli.inputs import UnreadableInput, read_input
-from envtriage.diagnosis import Machine, differences, machines_in
-from envtriage.diagnosis.differences import are_comparable
-from envtriage.triage.secrets import read_masked
+from envtriage.diagnosis import Machine, machines_in
+from envtriage.diagnosis.case.differences import are_comparable, differences
+from envtriage.triage.thread.secrets import read_masked
 
 
 @click.command("diff")

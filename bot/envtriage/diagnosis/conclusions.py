@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from envtriage.diagnosis.advice.planner import Planner
-from envtriage.diagnosis.advice.trust import Trust
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.commands.trust import Trust
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import Cause, Fault, Support
 from envtriage.diagnosis.findings import Confidence, Evidence, Finding
 from envtriage.diagnosis.judge import ruling_on
+from envtriage.diagnosis.planner import Planner
 from envtriage.diagnosis.rules import CAUSES
-from envtriage.diagnosis.signs import Sign
 from envtriage_parsers import Fact
 
 _MOST_OF_A_CAUSE = 200

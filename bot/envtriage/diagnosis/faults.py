@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from envtriage.diagnosis.advice.situation import Situation
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.solving.situation import Situation
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.findings import Row
+from envtriage.diagnosis.knowledge.vocabulary import Vendor, Version
 from envtriage.diagnosis.plans import Plan
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Vendor, Version
 from envtriage_parsers import Fact
 
 

@@ -6,12 +6,12 @@ The first row of `TABLE` that holds decides, and gives its reason. docs/architec
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from envtriage.diagnosis import damage
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.focus.focus import FocusKind, Phase
 from envtriage.diagnosis.faults import Fault
 from envtriage.diagnosis.findings import Confidence
-from envtriage.diagnosis.focus import FocusKind, Phase
-from envtriage.diagnosis.vocabulary import Vendor
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
+from envtriage.diagnosis.queries import damage
 from envtriage_parsers import State
 from envtriage_parsers.libraries import library_in
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from envtriage.diagnosis import hardware
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.machine import FRAMEWORKS, Machine
+from envtriage.diagnosis.knowledge import hardware
 from envtriage_parsers import Role, State
 from envtriage_parsers.traits import Trait
 

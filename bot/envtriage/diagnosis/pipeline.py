@@ -4,17 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from envtriage.diagnosis import overview
-from envtriage.diagnosis.advice.environment import Environment, Installer
-from envtriage.diagnosis.advice.trust import Trust
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.commands.trust import Trust
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.focus.focus import Focus, focus_of
+from envtriage.diagnosis.case.focus.purpose import Filing
+from envtriage.diagnosis.case.machine import Machine
+from envtriage.diagnosis.case.project import Project
+from envtriage.diagnosis.case.timeline import follow
 from envtriage.diagnosis.conclusions import conclude
 from envtriage.diagnosis.findings import Finding
-from envtriage.diagnosis.focus import Focus, focus_of
-from envtriage.diagnosis.history import follow
 from envtriage.diagnosis.judge import is_worth_a_report
-from envtriage.diagnosis.machine import Machine
-from envtriage.diagnosis.project import Project
-from envtriage.diagnosis.purpose import Filing
+from envtriage.diagnosis.queries.environment import Environment, Installer
 from envtriage_parsers import Reading, Role, Symptom
 from envtriage_parsers.traits import Trait
 

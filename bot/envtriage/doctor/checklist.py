@@ -8,8 +8,8 @@ from enum import Enum
 from itertools import islice
 
 from envtriage.collector.catalog import MODULES
-from envtriage.diagnosis.machine import FRAMEWORKS, Machine
-from envtriage.diagnosis.vocabulary import Requirement
+from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
+from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.model import NO_PACKAGE
 from envtriage_parsers.traits import Trait

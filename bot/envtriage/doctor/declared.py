@@ -9,8 +9,8 @@ from typing import Any
 from packaging import requirements
 from packaging.utils import canonicalize_name
 
-from envtriage.diagnosis.project import Project
-from envtriage.diagnosis.vocabulary import Requirement
+from envtriage.diagnosis.case.project import Project
+from envtriage.diagnosis.knowledge.vocabulary import Requirement
 
 if sys.version_info >= (3, 11):
     import tomllib

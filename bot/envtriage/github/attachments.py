@@ -13,7 +13,7 @@ from envtriage.collector.masking import mask_secrets
 from envtriage.diagnosis.findings import quote
 from envtriage.triage.links import GITHUB
 from envtriage_parsers import decode
-from envtriage_parsers.cleaning import split_lines
+from envtriage_parsers.text.cleaning import split_lines
 
 MOST_FILES = 20
 MOST_BYTES = 5 * 1024 * 1024

@@ -7,8 +7,17 @@ from envtriage.github import answers
 from envtriage.github.client import Client
 from envtriage.github.errors import NotFound, Refused
 from envtriage.triage.config import SETTINGS_PATH, Config, ConfigError, load_config
-from envtriage.triage.marker import read_marker
-from envtriage.triage.thread import Comment, Issue, LabelEvent, Mark, Recheck, Thread, read_recheck, split_comments
+from envtriage.triage.thread.marker import read_marker
+from envtriage.triage.thread.thread import (
+    Comment,
+    Issue,
+    LabelEvent,
+    Mark,
+    Recheck,
+    Thread,
+    read_recheck,
+    split_comments,
+)
 from envtriage_parsers import decode
 
 REACTION = "eyes"

@@ -14,18 +14,12 @@ from envtriage.github.releases import with_releases
 from envtriage.github.writer import Writer
 from envtriage.triage.config import Config, Mode
 from envtriage.triage.links import Links
-from envtriage.triage.outcome import Outcome
-from envtriage.triage.plan import (
-    make_plan,
-    may_be_settled,
-    needs_events,
-    plan_settling,
-    reason_to_leave,
-)
-from envtriage.triage.thread import Thread, texts_to_read
-from envtriage.triage.unquoting import plan_unquoting
+from envtriage.triage.thread.thread import Thread, texts_to_read
 from envtriage.triage.verdict import Verdict, judge
-from envtriage.triage.writes import AddLabels, EditComment, Plan, PostComment, Write
+from envtriage.triage.writes.kinds import AddLabels, EditComment, Plan, PostComment, Write
+from envtriage.triage.writes.outcome import Outcome
+from envtriage.triage.writes.plan import make_plan, may_be_settled, needs_events, plan_settling, reason_to_leave
+from envtriage.triage.writes.unquoting import plan_unquoting
 
 T = TypeVar("T")
 

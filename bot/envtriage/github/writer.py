@@ -11,7 +11,7 @@ from envtriage.github.client import Client, fit
 from envtriage.github.errors import CommentInDoubt, NotFound, RateLimited, Refused, Retryable
 from envtriage.github.reader import REACTION
 from envtriage.triage.labels import Label
-from envtriage.triage.writes import (
+from envtriage.triage.writes.kinds import (
     Acknowledge,
     AddLabels,
     DeleteComment,

@@ -6,12 +6,12 @@ from dataclasses import replace
 from enum import Enum
 
 from envtriage.diagnosis import Diagnosis, Filing, Machine
-from envtriage.diagnosis.machine import FRAMEWORKS
+from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.pipeline import has_facts
 from envtriage.triage.config import BugReports, Config
 from envtriage_parsers import Fact, Reading
-from envtriage_parsers.answers import answered, offers_systems
-from envtriage_parsers.structure import Part
+from envtriage_parsers.prose.answers import answered, offers_systems
+from envtriage_parsers.text.structure import Part
 from envtriage_parsers.traits import Trait
 
 # The framework and two more.

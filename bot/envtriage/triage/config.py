@@ -7,10 +7,19 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from envtriage.diagnosis import CAUSES
-from envtriage.triage.config_file import ConfigError, describe, read_yaml, suggestion
-from envtriage.triage.entries import KnownBad, ProjectRule, Reply, Supported
-from envtriage.triage.fields import LONGEST_LABEL, Component, Generation, LabelName, PartOfLine, Routing, Section, text
-from envtriage.triage.routing import ROUTING_LABELS
+from envtriage.triage.settings.entries import KnownBad, ProjectRule, Reply, Supported
+from envtriage.triage.settings.fields import (
+    LONGEST_LABEL,
+    Component,
+    Generation,
+    LabelName,
+    PartOfLine,
+    Routing,
+    Section,
+    text,
+)
+from envtriage.triage.settings.routing import ROUTING_LABELS
+from envtriage.triage.settings.yaml_file import ConfigError, describe, read_yaml, suggestion
 
 __all__ = [
     "LONGEST_LABEL",

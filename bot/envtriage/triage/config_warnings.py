@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from envtriage import atlas
-from envtriage.diagnosis.machine import FRAMEWORKS
+from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.triage.config import BugReports, Config
-from envtriage.triage.entries import Conditional, Supported
-from envtriage.triage.fields import each
+from envtriage.triage.settings.entries import Conditional, Supported
+from envtriage.triage.settings.fields import each
 
 _NOT_PACKAGES = (
     *("python", "driver", "glibc", "gcc", "jetpack", "l4t"),

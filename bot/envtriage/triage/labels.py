@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from envtriage.diagnosis import CAUSES, Machine
 from envtriage.diagnosis.findings import Finding
 from envtriage.triage.config import Config
-from envtriage.triage.routing import ROUTING_LABELS, routing_labels_of
+from envtriage.triage.settings.routing import ROUTING_LABELS, routing_labels_of
 
 _LONGEST_DESCRIPTION = 100
 # GitHub refuses a description with a character of four bytes. The rest of this is what joins and styles emoji.

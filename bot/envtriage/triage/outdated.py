@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from packaging.version import Version
 
 from envtriage.diagnosis import Diagnosis, Machine
-from envtriage.triage.builds import known_version, names_a_commit
 from envtriage.triage.config import Project
+from envtriage.triage.settings.version_numbers import known_version, names_a_commit
 from envtriage_parsers import Role
 from envtriage_parsers.versions import package_name
 

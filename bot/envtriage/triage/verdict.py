@@ -8,21 +8,21 @@ from functools import cached_property
 from packaging.version import Version
 
 from envtriage.diagnosis import Diagnosis, Filing, diagnose
+from envtriage.diagnosis.case.project import Project
 from envtriage.diagnosis.findings import Confidence, Finding
-from envtriage.diagnosis.project import Project
-from envtriage.diagnosis.vocabulary import Requirement
+from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage.triage import labels
 from envtriage.triage.asking import Asking, asking_for, with_own_marks
-from envtriage.triage.comment import Content, Standing, render_comment
+from envtriage.triage.comment.rendering import Content, Standing, render_comment
 from envtriage.triage.config import Config
-from envtriage.triage.knowledge import Answer, answers, deferring_to, project_findings
 from envtriage.triage.links import Links
-from envtriage.triage.marker import Kind, Marker
 from envtriage.triage.outdated import Outdated, Release, find_outdated, release_in_use
-from envtriage.triage.quotes import without_own_words
-from envtriage.triage.responses import is_solved
-from envtriage.triage.secrets import read_masked
-from envtriage.triage.thread import issue_text
+from envtriage.triage.project_rules import Answer, answers, deferring_to, project_findings
+from envtriage.triage.thread.marker import Kind, Marker
+from envtriage.triage.thread.quotes import without_own_words
+from envtriage.triage.thread.responses import is_solved
+from envtriage.triage.thread.secrets import read_masked
+from envtriage.triage.thread.thread import issue_text
 from envtriage.triage.why import Silenced, in_mode, why_silenced, why_silent, why_suspected
 from envtriage_parsers import Reading, Report
 

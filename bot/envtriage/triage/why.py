@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envtriage.diagnosis import Diagnosis
+from envtriage.diagnosis.case.focus.focus import FocusKind
 from envtriage.diagnosis.findings import Finding
-from envtriage.diagnosis.focus import FocusKind
 from envtriage.triage.config import Mode
 
 _UNEXPLAINED = {

@@ -44,7 +44,7 @@ from envtriage_parsers.formats import (
 from envtriage_parsers.formats.finder import Finder, unclaimed_text
 from envtriage_parsers.formats.precedence import without_overruled
 from envtriage_parsers.model import Report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 FINDERS: tuple[Finder, ...] = (
     Finder(("envtriage", " | "), envtriage_report.find),

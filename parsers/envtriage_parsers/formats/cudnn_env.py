@@ -20,7 +20,7 @@ from envtriage_parsers.formats.json_objects import json_objects
 from envtriage_parsers.formats.layout import Entry, Reader
 from envtriage_parsers.formats.pip_messages import requirement
 from envtriage_parsers.model import Fact, Report, Role, State
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 _FRONTEND = "nvidia-cudnn-frontend"
 _SECTIONS = (

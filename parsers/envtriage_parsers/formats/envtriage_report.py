@@ -8,7 +8,7 @@ from itertools import groupby
 from envtriage_parsers.formats.envtriage_entries import MOST_COPIES, SECTIONS, Entry, MalformedEntry, facts_of
 from envtriage_parsers.formats.json_objects import JsonObject, json_objects
 from envtriage_parsers.model import Fact, Report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 FORMAT_VERSION = 1
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from envtriage_parsers.model import Report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 Find = Callable[[Page], Iterable[Report]]
 

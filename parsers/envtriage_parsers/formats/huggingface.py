@@ -14,7 +14,7 @@ from envtriage_parsers.formats import values
 from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import Entry, Layout
 from envtriage_parsers.model import Fact, Report, Role
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 _TOOLS = ("transformers", "diffusers", "accelerate")
 

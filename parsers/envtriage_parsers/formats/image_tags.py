@@ -11,7 +11,7 @@ from envtriage_parsers import versions
 from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import hints
 from envtriage_parsers.model import Fact, Report, Role
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 NAME = "image-tags"
 

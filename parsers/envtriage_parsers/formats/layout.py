@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from envtriage_parsers.formats.finder import Finder, unclaimed_text
 from envtriage_parsers.model import Fact, Report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 # With fewer keys, it is a few lines picked out of a report.
 _KEYS_OF_A_WHOLE_REPORT = 4

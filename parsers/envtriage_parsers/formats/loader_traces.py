@@ -13,7 +13,7 @@ from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import piece
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.model import Fact, Report, Role, State
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 # Only ldconfig prints the bracket after the name. ldd prints an address after the path.
 _LDD = re.compile(r"^(lib[\w.+-]{1,80})( \(libc6[^()\n]{0,40}\))? => (not found|/\S+(?= \(0x|$))", re.MULTILINE)

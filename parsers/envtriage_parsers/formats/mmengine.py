@@ -13,7 +13,7 @@ from envtriage_parsers.formats import torch_build, values
 from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import Layout
 from envtriage_parsers.model import Report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 # An OrderedDict prints as ('key', 'value') up to Python 3.11, and as 'key': 'value' since.
 _DICTIONARY = re.compile(r"""[({]'sys\.platform'[,:] '""")

@@ -13,7 +13,7 @@ from envtriage_parsers.formats import values
 from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import Entry, piece
 from envtriage_parsers.model import Report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 _RELEASE = re.compile(r"Cuda compilation tools, release (\d{1,2}\.\d{1,2}(?:, V[\d.]{1,12})?)")
 

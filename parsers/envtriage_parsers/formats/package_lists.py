@@ -16,7 +16,7 @@ from envtriage_parsers.formats import values
 from envtriage_parsers.formats.finder import ANY_TEXT, cued_by
 from envtriage_parsers.formats.layout import piece
 from envtriage_parsers.model import Fact, Report, Role, State
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 # A list without a heading is recognised by one of these names.
 GPU_PACKAGE = (

@@ -17,7 +17,7 @@ from envtriage_parsers.formats import values
 from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import piece
 from envtriage_parsers.model import Fact, Report, Role
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 _SHOW = re.compile(rf"Name: ([\w.-]{{1,80}})\s+Version: ({versions.PACKAGE_VERSION})")
 # pip: a 1.0 requires b==2.0, but you have b 3.0. uv: `a` requires `b==2.0`, but `3.0` is installed.

@@ -10,7 +10,7 @@ from envtriage_parsers.formats import values
 from envtriage_parsers.formats.finder import Finder
 from envtriage_parsers.formats.layout import Entry, Reader, piece
 from envtriage_parsers.model import Fact, Report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 
 @dataclass(frozen=True)

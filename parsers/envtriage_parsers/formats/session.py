@@ -13,7 +13,7 @@ from envtriage_parsers.formats.finder import cued_by, together
 from envtriage_parsers.formats.layout import Entry, hints
 from envtriage_parsers.formats.printout import Printout
 from envtriage_parsers.model import Fact, Report
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 _BRANDS = r"NVIDIA |Tesla |GeForce |Quadro |AMD |Radeon |Intel\(R\) |Orin|Xavier"
 _QUESTIONS = {

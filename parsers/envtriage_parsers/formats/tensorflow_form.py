@@ -15,7 +15,7 @@ from envtriage_parsers.formats import values
 from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import Entry, Layout, Reader
 from envtriage_parsers.model import Fact, Report, Role
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 # Splits an answer such as "CUDA 11.2 / 8.1" into labels, slashes and numbers.
 _CUDA_OR_CUDNN = re.compile(

@@ -18,7 +18,7 @@ from envtriage_parsers.formats.layout import Entry, Layout
 from envtriage_parsers.formats.package_lists import conda_row, pip_row
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.model import Fact, Report, Role, State
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 _TOOLKIT_FOLDER = re.compile(r"^(/\S*?/cuda-(\d{1,2}\.\d))/")
 _VARIABLES = "|".join([*variables.PATHS, variables.DEVICES, *variables.SETTINGS, "VLLM_TARGET_DEVICE"])

@@ -13,7 +13,7 @@ from envtriage_parsers.formats.finder import ANY_TEXT, cued_by
 from envtriage_parsers.formats.layout import hints
 from envtriage_parsers.formats.package_lists import GPU_PACKAGE
 from envtriage_parsers.model import Fact, Report, Role
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 _NVIDIA = (
     r"(?:(?:Quadro |Titan )?RTX(?: PRO)?|GTX) ?A?\d{3,4}(?: ?Ti| Ada)?|(?-i:[AHBV][1-38]00|H20|[TL]4|[LAP]40S?|P100)"

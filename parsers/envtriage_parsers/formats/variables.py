@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import hints
 from envtriage_parsers.model import Fact, Report, Role
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 PATHS = (
     "LD_LIBRARY_PATH",

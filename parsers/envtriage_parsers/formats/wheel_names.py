@@ -14,7 +14,7 @@ from envtriage_parsers.formats import install_logs, values
 from envtriage_parsers.formats.finder import cued_by
 from envtriage_parsers.formats.layout import hints
 from envtriage_parsers.model import Fact, Report, Role
-from envtriage_parsers.page import Page
+from envtriage_parsers.text.page import Page
 
 NAME = "wheel-names"
 

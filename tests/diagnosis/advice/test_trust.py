@@ -2,7 +2,7 @@
 
 import pytest
 
-from envtriage.diagnosis.advice.trust import Trust
+from envtriage.diagnosis.advice.commands.trust import Trust
 from envtriage.diagnosis.plans import AddFolder, DropEntries, Install, Remove, Rename, SetVariable, UnsetVariable
 from envtriage.triage.config import load_config
 from envtriage.triage.verdict import judge

@@ -1,4 +1,5 @@
-"""The goals that rules name, and the planner that reaches them. All advice is worded here. See docs/fixes.md.
+"""The goals that rules name, and the ways to them. All advice is worded here. See docs/fixes.md.
 
-goal -> plans (solver, over the stack) -> checked (aftermath) -> written (commands, for the environment's owner)
+A goal (goals/) yields plans, with releases from solving/. The planner checks them,
+and commands/ writes the first good one.
 """

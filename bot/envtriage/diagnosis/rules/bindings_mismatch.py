@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from envtriage.diagnosis.advice.packages import Satisfied, Within
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.packages import Satisfied, Within
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import NVIDIA, Cause, Fault
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.missing_names import missing_names
-from envtriage.diagnosis.name_gaps import gaps
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Requirement, Version, version_in
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version, version_in
+from envtriage.diagnosis.queries.names.dating import gaps
+from envtriage.diagnosis.queries.names.from_errors import missing_names
+from envtriage.diagnosis.rules._dated_names import fault_of
 from envtriage_parsers import Role
 
 
@@ -20,7 +21,7 @@ def find(case: Case) -> Iterator[Fault]:
     bindings = machine.version(name)
     for gap in gaps(case):
         if gap.package == "cuda-python":
-            yield gap.fault()
+            yield fault_of(gap)
     for missing in missing_names(case):
         if missing.top == "cuda" and missing.path.endswith(".__pyx_capi__"):
             summary = "The program is compiled against modules that your cuda-python has moved to cuda.bindings."

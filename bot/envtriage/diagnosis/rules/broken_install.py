@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from envtriage import atlas
-from envtriage.diagnosis import damage, lost_names
-from envtriage.diagnosis.advice.extensions import CompiledPartBuilt
-from envtriage.diagnosis.advice.installs import BYTECODE_RENEWED, WHOLE_METADATA, Reinstalled
-from envtriage.diagnosis.case import Case
-from envtriage.diagnosis.compiled_parts import AbsentPart, absent_parts
-from envtriage.diagnosis.damage import Damage
+from envtriage.diagnosis.advice.goals.extensions import CompiledPartBuilt
+from envtriage.diagnosis.advice.goals.installs import BYTECODE_RENEWED, WHOLE_METADATA, Reinstalled
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.missing_names import missing_names
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.queries import damage
+from envtriage.diagnosis.queries.compiled_parts import AbsentPart, absent_parts
+from envtriage.diagnosis.queries.damage import Damage
+from envtriage.diagnosis.queries.names import damaged
+from envtriage.diagnosis.queries.names.from_errors import missing_names
 from envtriage_parsers import Role
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.versions import package_name
@@ -44,7 +45,7 @@ def find(case: Case) -> Iterator[Fault]:
     yield from _without_metadata(case)
     yield from _without_own_library(case)
     for name in missing_names(case):
-        if reason := lost_names.damage_behind(case, name):
+        if reason := damaged.damage_behind(case, name):
             owner = name.history.package if name.history else name.top
             yield Fault(reason, Reinstalled(owner), name.signs, [case.machine.fact_of(package_name(owner))])
     for part in absent_parts(case):

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from envtriage.diagnosis import builds
-from envtriage.diagnosis.advice.extensions import BUILT_WITHOUT_ISOLATION
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.extensions import BUILT_WITHOUT_ISOLATION
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import FRAMEWORKS
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.machine import FRAMEWORKS
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.queries import build_logs
 from envtriage_parsers import Role
 
 # Installers take these steps only in an environment of the build's own, and uv names the remedy.
@@ -23,7 +23,7 @@ _LEGACY = re.compile(r"setup\.py (?:egg_info|bdist_wheel|develop) did not run|<p
 def find(case: Case) -> Iterator[Fault]:
     for sign in case.errors:
         name = "torch" if sign.kind == "torch-wanted-first" else sign.absent_package
-        if name and (builds.is_in_a_build(sign) or builds.is_from_an_install(case, sign)):
+        if name and (build_logs.is_in_a_build(sign) or build_logs.is_from_an_install(case, sign)):
             yield from _lacks_a_package(case, sign, name)
     for sign in case.shown("toolkit-refused", "toolkit-not-found"):
         if any(frame.is_in_isolated_build and frame.package == "torch" for frame in sign.frames):
@@ -32,7 +32,7 @@ def find(case: Case) -> Iterator[Fault]:
 
 def _lacks_a_package(case: Case, sign: Sign, name: str) -> Iterator[Fault]:
     """Without isolation, the package is simply not installed yet."""
-    around = "\n".join(line[:300] for line in builds.lines_around(sign))
+    around = "\n".join(line[:300] for line in build_logs.lines_around(sign))
     installed = case.machine.fact_of(name)
     is_shown = any(frame.is_in_isolated_build for frame in sign.frames)
     is_implied = (installed or case.shown("says-installed") or _ISOLATED.search(around)) and not _LEGACY.search(around)

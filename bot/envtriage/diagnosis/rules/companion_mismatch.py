@@ -4,22 +4,23 @@ import re
 from collections.abc import Iterator
 
 from envtriage import atlas
-from envtriage.diagnosis import damage, releases
-from envtriage.diagnosis.advice.packages import (
+from envtriage.diagnosis.advice.goals.packages import (
     KERNEL_OF_THE_CHECKOUT,
     CompanionOfTorch,
     JaxInStep,
     Satisfied,
     TritonOfTorch,
 )
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import Machine
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
-from envtriage.diagnosis.machine import Machine
-from envtriage.diagnosis.name_gaps import gaps
-from envtriage.diagnosis.pins import pin_of
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Requirement, Version
+from envtriage.diagnosis.knowledge import releases
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
+from envtriage.diagnosis.queries import damage
+from envtriage.diagnosis.queries.names.dating import gaps
+from envtriage.diagnosis.queries.pins import pin_of
 from envtriage_parsers import Role
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.versions import numbers, package_name

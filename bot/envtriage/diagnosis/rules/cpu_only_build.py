@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis import absences
-from envtriage.diagnosis.advice.builds import TENSORFLOW_FOR_WINDOWS, GpuBuild, SameVariantAsTorch
-from envtriage.diagnosis.advice.extensions import EXTENSION_WITH_CUDA
-from envtriage.diagnosis.advice.platforms import (
-    LLAMA_CPP_WITH_GPU,
-    PACKAGE_WITH_GPU,
-)
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.extensions import EXTENSION_WITH_CUDA
+from envtriage.diagnosis.advice.goals.framework_builds import TENSORFLOW_FOR_WINDOWS, GpuBuild, SameVariantAsTorch
+from envtriage.diagnosis.advice.goals.platforms import LLAMA_CPP_WITH_GPU, PACKAGE_WITH_GPU
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import FRAMEWORKS
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.machine import FRAMEWORKS
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vendors import PROFILES
-from envtriage.diagnosis.vocabulary import Vendor
+from envtriage.diagnosis.knowledge.vendors import PROFILES
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
+from envtriage.diagnosis.queries import absences
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.traits import Trait
 

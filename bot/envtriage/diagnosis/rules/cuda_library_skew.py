@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from envtriage.diagnosis import loaded, releases, symbols
-from envtriage.diagnosis.advice.libraries import NewEnoughLibrary, PinnedWheel
-from envtriage.diagnosis.advice.platforms import ONE_COPY_OF_EACH_DLL, PROVIDER_LIBRARIES
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.libraries import NewEnoughLibrary, PinnedWheel
+from envtriage.diagnosis.advice.goals.platforms import ONE_COPY_OF_EACH_DLL, PROVIDER_LIBRARIES
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.knowledge import releases
+from envtriage.diagnosis.queries import loaded, symbols
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.versions import numbers
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from envtriage.diagnosis import loaded
-from envtriage.diagnosis.advice.libraries import AcceptedCudnn, FrontendSharesCudnn, OneCudnn
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.libraries import AcceptedCudnn, FrontendSharesCudnn, OneCudnn
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, NOTHING, NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
-from envtriage.diagnosis.machine import FRAMEWORKS, Machine
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Version, version_in
+from envtriage.diagnosis.knowledge.vocabulary import Version, version_in
+from envtriage.diagnosis.queries import loaded
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.versions import cudnn_version, numbers
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from envtriage.diagnosis.advice.drivers import DriverOfOnePiece
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.drivers import DriverOfOnePiece
+from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import NOTHING, NVIDIA, Cause, Fault, fault_behind
 from envtriage_parsers import Role
 

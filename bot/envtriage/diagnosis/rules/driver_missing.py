@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from envtriage.diagnosis import builds
-from envtriage.diagnosis.advice import prerequisites
-from envtriage.diagnosis.advice.drivers import CONTAINER_TOOLKIT, DRIVER_INSTALLED, GPUS_IN_CONTAINER
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals import prerequisites
+from envtriage.diagnosis.advice.goals.drivers import CONTAINER_TOOLKIT, DRIVER_INSTALLED, GPUS_IN_CONTAINER
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, NOTHING, Cause, Fault, Goal
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Vendor
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
+from envtriage.diagnosis.queries import build_logs
 from envtriage_parsers import Fact, Role, State
 
 # These come with the driver, and with no wheel or toolkit.
@@ -95,7 +95,7 @@ def _no_nvidia_driver(case: Case) -> Iterator[Fault]:
         asked = [sign for sign in asked if has_card and "DriverNotLoaded" in sign.line]
     signs = _wanted(case, [*case.shown("no-driver"), *files, *asked])
     for sign in [*signs, *(logged if case.shown("gpu-unused", "driver-insufficient") else ())]:
-        if builds.is_in_a_build(sign):
+        if build_logs.is_in_a_build(sign):
             summary = "The build asks the NVIDIA driver for the GPU, and reaches none."
             yield _fault(case, sign, summary, prerequisites.BUILD_WITHOUT_GPU)
         elif driver and in_container:

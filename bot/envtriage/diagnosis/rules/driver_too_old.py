@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from envtriage.diagnosis import hardware, releases, tables
-from envtriage.diagnosis.advice.drivers import DriverFitsBuild, DriverFitsCode, DriverFitsImage
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.drivers import DriverFitsBuild, DriverFitsCode, DriverFitsImage
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
 from envtriage.diagnosis.faults import ALL_GPU_WORK, NOTHING, NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.machine import FRAMEWORKS, Machine
-from envtriage.diagnosis.vocabulary import Version
+from envtriage.diagnosis.knowledge import hardware, releases, tables
+from envtriage.diagnosis.knowledge.vocabulary import Version
 from envtriage_parsers import Role
 from envtriage_parsers.versions import cuda_version, numbers
 

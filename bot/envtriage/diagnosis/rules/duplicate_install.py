@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from envtriage.diagnosis import imports, loaded, releases, tables
-from envtriage.diagnosis.advice.installs import ONE_OF_SEVERAL, OneDistribution
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.installs import ONE_OF_SEVERAL, OneDistribution
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.machine import Machine
+from envtriage.diagnosis.knowledge import releases, tables
+from envtriage.diagnosis.queries import imports, loaded
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.versions import numbers, package_name
 

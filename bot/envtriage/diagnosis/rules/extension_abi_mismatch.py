@@ -4,17 +4,34 @@ import re
 from collections.abc import Iterator
 
 from envtriage import atlas
-from envtriage.diagnosis import extensions, symbols
-from envtriage.diagnosis.advice.extensions import ExtensionForFramework
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.extensions import ExtensionForFramework
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Version
+from envtriage.diagnosis.knowledge.vocabulary import Version
+from envtriage.diagnosis.queries import symbols
+from envtriage_parsers.errors.frames import Frame
+from envtriage_parsers.versions import numbers, package_name
 
 _OLD_TORCH_LIBRARIES = ("libtorch_cuda_cu.so", "libtorch_cuda_cpp.so", "libcaffe2.so")
 _ENTRY_POINT = re.compile(r"entry point\s+(\S{1,300})")
 _ABIS = {atlas.Abi.PRE_CXX11: "the old C++ ABI (cxx11abiFALSE)", atlas.Abi.CXX11: "the C++11 ABI (cxx11abiTRUE)"}
+# Modules that link torch, and whose names do not begin with their package's folder.
+_OWNERS = {
+    r"flash_attn(?:_\d)?_cuda": "flash-attn",
+    r"_C_flashattention\d?": "xformers",
+    r"_fused|_qattn\w*": "sageattention",
+    r"exllamav2_ext|exl_ext": "exllamav2",
+    r"awq_ext|awq_inference_engine": "autoawq",
+    r"selective_scan_cuda": "mamba-ssm",
+    r"causal_conv1d_cuda": "causal-conv1d",
+    r"transformer_engine_(?:extensions|torch)": "transformer-engine",
+}
+_USUAL_NAME = re.compile(r"_C|_ext|\w+_cuda")
+_BINARY = re.compile(r"(?<![^\s:('\"])([^\s:('\"]{0,400}?)(\w{1,80})(?:\.[\w-]{1,40})?\.(?:so|pyd|dll|dylib)\b")
+_TORCH_IN_A_LABEL = re.compile(r"\+.*(?:torch|pt)(\d)\.?(\d{1,2})(.*higher)?")
+_LOADERS = (None, "torch", "tensorflow")
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -32,8 +49,8 @@ def _on_windows(case: Case) -> Iterator[Fault]:
     lacks_a_function = {sign.line for sign in case.shown("procedure-not-found")}
     for sign in case.shown("extension-not-loaded"):
         module = sign.value("module")
-        if extensions.links_torch(module) and not any(frame.package == "torch" for frame in sign.frames[-1:]):
-            name = extensions.culprit(case, sign, module)
+        if links_torch(module) and not any(frame.package == "torch" for frame in sign.frames[-1:]):
+            name = culprit(case, sign, module)
             # Where the reason was cut off, only a module that nothing else is called says enough.
             is_bare = sign.line.rstrip(":`'\" ").endswith(module) and module.endswith("_cuda")
             if sign.line in lacks_a_function or is_bare or _other_torch(case, name):
@@ -48,11 +65,11 @@ def _on_windows(case: Case) -> Iterator[Fault]:
 
 
 def _other_torch(case: Case, name: str | None) -> str | None:
-    return extensions.other_torch_in_label(case.machine.version(name), case.machine.version("torch")) if name else None
+    return other_torch_in_label(case.machine.version(name), case.machine.version("torch")) if name else None
 
 
 def _extension(case: Case, sign: Sign, framework: str, *, symbol: str = "", module: str = "") -> Fault:
-    name, version = extensions.culprit(case, sign, module), case.machine.version(framework)
+    name, version = culprit(case, sign, module), case.machine.version(framework)
     built = None
     if framework == "torch":
         label = _other_torch(case, name)
@@ -93,6 +110,39 @@ def _built_for(symbol: str, torch: Version | None) -> str | None:
 def _abi_of(torch: Version, release: str) -> atlas.Abi | None:
     """In 2.6, the wheel for CUDA 12.6 had moved to the new ABI, and the default one had not."""
     return atlas.Abi.CXX11 if torch.series == (2, 6) and torch.text.endswith("+cu126") else atlas.torch_abi(release)
+
+
+def links_torch(module: str) -> bool:
+    return bool(_USUAL_NAME.fullmatch(module) or _owner_of(module))
+
+
+def culprit(case: Case, sign: Sign, module: str = "") -> str | None:
+    """The distribution of the file that did not load or, failing that, of the code that loaded it."""
+    before_symbol = re.split(r"undefined symbol|Symbol not found", sign.line)[0][-1200:].replace("\\", "/")
+    folder, name = (("", module), *_BINARY.findall(before_symbol))[-1]
+    if "torch_extensions" in folder:
+        return None
+    holder = Frame(f"{folder}{name}", 0).package
+    parent = package_name(folder.rstrip("/").rpartition("/")[2])
+    is_a_package = parent in atlas.packages() or case.machine.fact_of(parent)
+    importer = next((frame.package for frame in reversed(sign.frames) if frame.package not in _LOADERS), None)
+    # A module at the top of site-packages is seldom named for its distribution.
+    in_order = (holder if holder != name else None, parent if is_a_package else None, importer, holder)
+    found = _owner_of(name) or next((one for one in in_order if one not in (*_LOADERS, "_C")), None)
+    return found and package_name(found)
+
+
+def other_torch_in_label(extension: Version | None, torch: Version | None) -> str | None:
+    """A wheel such as 2.2.0+cu128torch2.9 names its torch. None where that fits, or is not known."""
+    label = _TORCH_IN_A_LABEL.search(extension.text) if extension else None
+    if not (label and torch and torch.release):
+        return None
+    built = f"{label[1]}.{label[2]}"
+    return None if torch.series == numbers(built) or (label[3] and torch.series > numbers(built)) else built
+
+
+def _owner_of(module: str) -> str | None:
+    return next((owner for pattern, owner in _OWNERS.items() if re.fullmatch(pattern, module)), None)
 
 
 CAUSE = Cause(

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from envtriage.diagnosis.advice.drivers import GPUS_IN_CONTAINER, VariableUnset
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.drivers import GPUS_IN_CONTAINER, VariableUnset
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, Cause, Fault
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Vendor
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
 from envtriage_parsers import Role
 
 _NO_GPU = ("", "-1", "none", "NoDevFiles")

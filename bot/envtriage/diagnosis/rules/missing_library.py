@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from envtriage.diagnosis import absences, loaded, releases, tables
-from envtriage.diagnosis.absences import Absence
-from envtriage.diagnosis.advice import platforms, prerequisites
-from envtriage.diagnosis.advice.absent_libraries import (
+from envtriage.diagnosis.advice.goals import platforms, prerequisites
+from envtriage.diagnosis.advice.goals.absent_libraries import (
     LISTED_LIBRARY,
     BuiltForThisCuda,
     BuiltForThisCudnn,
@@ -15,14 +13,17 @@ from envtriage.diagnosis.advice.absent_libraries import (
     ProviderLibraries,
     TensorflowLibraries,
 )
-from envtriage.diagnosis.advice.drivers import DRIVER_IN_REACH
-from envtriage.diagnosis.case import Case
-from envtriage.diagnosis.culprits import who_fails
+from envtriage.diagnosis.advice.goals.drivers import DRIVER_IN_REACH
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vendors import PROFILES
-from envtriage.diagnosis.vocabulary import Vendor, Version
+from envtriage.diagnosis.knowledge import releases, tables
+from envtriage.diagnosis.knowledge.vendors import PROFILES
+from envtriage.diagnosis.knowledge.vocabulary import Vendor, Version
+from envtriage.diagnosis.queries import absences, loaded
+from envtriage.diagnosis.queries.absences import Absence
+from envtriage.diagnosis.queries.culprits import who_fails
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.libraries import Library, library_in, maker_of_library
 from envtriage_parsers.versions import numbers

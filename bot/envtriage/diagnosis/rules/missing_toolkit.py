@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from envtriage.diagnosis import builds
-from envtriage.diagnosis.advice import prerequisites
-from envtriage.diagnosis.advice.prerequisites import HOST_COMPILER, LIBDEVICE, PYTHON_HEADERS, TOOLKIT
-from envtriage.diagnosis.advice.toolkits import ToolkitOf
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals import prerequisites
+from envtriage.diagnosis.advice.goals.prerequisites import HOST_COMPILER, LIBDEVICE, PYTHON_HEADERS, TOOLKIT
+from envtriage.diagnosis.advice.goals.toolkits import ToolkitOf
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Vendor
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
+from envtriage.diagnosis.queries import build_logs
 from envtriage_parsers import Role, State
 from envtriage_parsers.libraries import library_in, maker_of_library
 
@@ -93,7 +93,7 @@ def _is_the_title(sign: Sign) -> bool:
 
 def _failed_builds(case: Case) -> list[Sign]:
     """Those that give no reason of their own."""
-    general = [sign for sign in case.errors if sign.kind == "exception" and builds.is_in_a_build(sign)]
+    general = [sign for sign in case.errors if sign.kind == "exception" and build_logs.is_in_a_build(sign)]
     return [
         *case.shown("compile-failed", "build-fails", "install-fails"),
         *(s for s in general if not s.is_failed_import),

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from envtriage.diagnosis.advice.builds import NEWER_BITSANDBYTES, SameVariantAsTorch
-from envtriage.diagnosis.advice.libraries import PinnedWheel
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.framework_builds import NEWER_BITSANDBYTES, SameVariantAsTorch
+from envtriage.diagnosis.advice.goals.libraries import PinnedWheel
+from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import NOTHING, NVIDIA, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
-from envtriage.diagnosis.vocabulary import Version
+from envtriage.diagnosis.knowledge.vocabulary import Version
 from envtriage_parsers import Role
 from envtriage_parsers.versions import cuda_tag, numbers, package_name
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from envtriage.diagnosis import loaded, symbols
-from envtriage.diagnosis.advice.libraries import OneCudnn, PinnedWheel
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.libraries import OneCudnn, PinnedWheel
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import NVIDIA, Cause, Fault, fault_behind
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.queries import loaded, symbols
 from envtriage_parsers import Fact
 from envtriage_parsers.versions import numbers
 

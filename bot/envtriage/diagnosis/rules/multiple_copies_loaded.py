@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from envtriage.diagnosis import loaded, releases
-from envtriage.diagnosis.advice.libraries import ONE_COPY, ONE_CUDA_MAJOR
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.libraries import ONE_COPY, ONE_CUDA_MAJOR
+from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
+from envtriage.diagnosis.knowledge import releases
+from envtriage.diagnosis.queries import loaded
 from envtriage_parsers import Fact
 
 

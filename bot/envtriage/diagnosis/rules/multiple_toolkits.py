@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from envtriage.diagnosis.advice.toolkits import HeadersOfTheToolkit, OneToolkit
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.toolkits import HeadersOfTheToolkit, OneToolkit
+from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
 from envtriage_parsers import Fact, Role

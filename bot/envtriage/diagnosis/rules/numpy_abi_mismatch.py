@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis.advice.packages import Restarted, Within
-from envtriage.diagnosis.case import Case
-from envtriage.diagnosis.culprits import who_fails
+from envtriage.diagnosis.advice.goals.packages import Restarted, Within
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.queries.culprits import who_fails
 from envtriage_parsers import Role
 
 

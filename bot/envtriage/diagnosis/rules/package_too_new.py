@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from envtriage import atlas
-from envtriage.diagnosis.advice.packages import Keras2, Within
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.packages import Keras2, Within
+from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.name_gaps import gaps
+from envtriage.diagnosis.queries.names.dating import gaps
+from envtriage.diagnosis.rules._dated_names import fault_of
 from envtriage_parsers.versions import package_name
 
 
 def find(case: Case) -> Iterator[Fault]:
-    yield from (gap.fault() for gap in gaps(case) if not gap.is_too_old)
+    yield from (fault_of(gap) for gap in gaps(case) if not gap.is_too_old)
     # The atlas does not look inside classes, but NumPy dates these itself.
     for sign in case.shown("array-method-removed"):
         summary = f"Some code uses {quote('ndarray.' + sign.value('name'))}, which numpy removed in 2.0."

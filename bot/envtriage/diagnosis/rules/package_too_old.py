@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis.advice.packages import Within
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.packages import Within
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
-from envtriage.diagnosis.name_gaps import gaps
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.queries.names.dating import gaps
+from envtriage.diagnosis.rules._dated_names import fault_of
 from envtriage_parsers.versions import numbers
 
 
 def find(case: Case) -> Iterator[Fault]:
-    yield from (gap.fault() for gap in gaps(case) if gap.is_too_old)
+    yield from (fault_of(gap) for gap in gaps(case) if gap.is_too_old)
     # The atlas holds no file formats. transformers pins tokenizers, and takes its release 0.20 from 4.45 on.
     for sign in case.shown("tokenizer-file-unknown"):
         tokenizers = case.machine.version("tokenizers")

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from envtriage.diagnosis import absences, loaded, releases, symbols
-from envtriage.diagnosis.advice.libraries import IntrudersOutOfReach, OneTorch
-from envtriage.diagnosis.advice.platforms import ONE_COPY_OF_EACH_DLL, WITHOUT_ONEAPI
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.libraries import IntrudersOutOfReach, OneTorch
+from envtriage.diagnosis.advice.goals.platforms import ONE_COPY_OF_EACH_DLL, WITHOUT_ONEAPI
+from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
-from envtriage.diagnosis.vocabulary import version_in
+from envtriage.diagnosis.knowledge import releases
+from envtriage.diagnosis.knowledge.vocabulary import version_in
+from envtriage.diagnosis.queries import absences, loaded, symbols
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.versions import numbers

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from envtriage.diagnosis.advice.builds import ENGINE_REBUILT
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.framework_builds import ENGINE_REBUILT
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
 
 # Releases and the numbers of their formats are far below this. Other bytes read as a larger number, or as 0.
 _ABSURD = 1000

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis import imports
-from envtriage.diagnosis.advice.installs import FilesAsRecorded, OneRecord
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.installs import FilesAsRecorded, OneRecord
+from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault
 from envtriage.diagnosis.findings import quote
+from envtriage.diagnosis.queries import imports
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.traits import Trait
 from envtriage_parsers.versions import numbers

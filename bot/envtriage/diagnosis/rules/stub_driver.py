@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from envtriage.diagnosis import tables
-from envtriage.diagnosis.advice.drivers import RealDriverLoads
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.drivers import RealDriverLoads
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, GPU_WORK_IF_ANY, NOTHING, NVIDIA, Cause, Fault
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.knowledge import tables
 from envtriage_parsers import Role, State
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis.advice.libraries import NEWER_GLIBC, NewerLibstdcxx
-from envtriage.diagnosis.advice.prerequisites import NEWER_VISUAL_CPP_RUNTIME
-from envtriage.diagnosis.case import Case
-from envtriage.diagnosis.culprits import who_fails
+from envtriage.diagnosis.advice.goals.libraries import NEWER_GLIBC, NewerLibstdcxx
+from envtriage.diagnosis.advice.goals.prerequisites import NEWER_VISUAL_CPP_RUNTIME
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.queries.culprits import who_fails
 
 # The first file of each package to start, and its first release whose mutexes crash in an older msvcp140.dll.
 _NEEDS_NEW_MSVC = {

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis import hardware
-from envtriage.diagnosis.advice import prerequisites
-from envtriage.diagnosis.advice.toolkits import AssemblerOfTheToolkit, HostCompilerUpTo, ToolkitOf
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals import prerequisites
+from envtriage.diagnosis.advice.goals.toolkits import AssemblerOfTheToolkit, HostCompilerUpTo, ToolkitOf
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Version
+from envtriage.diagnosis.knowledge import hardware
+from envtriage.diagnosis.knowledge.vocabulary import Version
 from envtriage_parsers import Role
 
 _FIRST_COMPATIBLE_MAJOR = 11

@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from envtriage.diagnosis import gpu_code, hardware, releases
-from envtriage.diagnosis.advice.drivers import VariableUnset
-from envtriage.diagnosis.advice.gpu_code import (
+from envtriage.diagnosis.advice.goals.drivers import VariableUnset
+from envtriage.diagnosis.advice.goals.gpu_targets import (
     TORCH_OF_THE_PROGRAM,
     CodeForGpu,
     CudnnForOlderGpus,
     TensorflowForGpu,
 )
-from envtriage.diagnosis.advice.toolkits import CompilerForTarget
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.toolkits import CompilerForTarget
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import Gpu
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.gpu_code import gpus_in_use, named, only_gpu, target_in, targets_of
-from envtriage.diagnosis.hardware import Target
-from envtriage.diagnosis.machine import Gpu
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vocabulary import Targets, Vendor
+from envtriage.diagnosis.knowledge import hardware, releases
+from envtriage.diagnosis.knowledge.hardware import Target
+from envtriage.diagnosis.knowledge.vocabulary import Targets, Vendor
+from envtriage.diagnosis.queries import gpu_code
+from envtriage.diagnosis.queries.gpu_code import gpus_in_use, named, only_gpu, target_in, targets_of
 from envtriage_parsers import Role
 from envtriage_parsers.traits import Trait
 from envtriage_parsers.versions import numbers

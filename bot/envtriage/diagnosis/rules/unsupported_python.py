@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 
 from packaging.version import Version as Release
 
 from envtriage import atlas
-from envtriage.diagnosis import wheel_search
-from envtriage.diagnosis.advice.pythons import (
+from envtriage.diagnosis.advice.goals.pythons import (
     FITTING_FILE,
     NATIVE_PYTHON,
     NATIVE_WHEEL,
@@ -16,15 +17,25 @@ from envtriage.diagnosis.advice.pythons import (
     PythonFrom,
     WheelForThisPython,
 )
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.python_changes import python_changes
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.torch_wheels import torch_wheels
-from envtriage.diagnosis.vocabulary import Requirement, Vendor, Version
-from envtriage.diagnosis.wheel_search import Place, describe, fitting_releases, places_without, possible_places
-from envtriage_parsers.versions import PACKAGE_VERSION, package_name
+from envtriage.diagnosis.knowledge import tables
+from envtriage.diagnosis.knowledge.torch_wheels import torch_wheels
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
+from envtriage.diagnosis.queries.names.from_errors import MissingName, missing_names
+from envtriage.diagnosis.queries.wheels.places import (
+    Place,
+    describe,
+    fitting_releases,
+    places_that_list,
+    places_without,
+    possible_places,
+    python_of,
+)
+from envtriage_parsers.errors.frames import Frame
+from envtriage_parsers.versions import PACKAGE_VERSION, numbers, package_name
 
 _WANTED = re.compile(
     r"(?:requirement|found for) [\w.-]{1,120}(?:\[[\w,-]{0,80}\])?((?:,?[<>=!~]=?\d[\w.*+]{0,40}){0,5})"
@@ -35,6 +46,26 @@ _ARCHIVE = re.compile(rf"([\w.-]{{1,80}}?)-({PACKAGE_VERSION})")
 _CUDA_INDEX = re.compile(r"(?:--index-url|-i|indexes:)[ =]https://download\.pytorch\.org/whl/(cu\d{3})/?(?:\s|$)")
 _MOST_REQUESTS = 3
 _MOST_LINES = 12
+_UNION_OF_TYPES = re.compile(r"unsupported operand type\(s\) for \|: '(?:type|types\.GenericAlias)' and ")
+_ALWAYS_REFUSED_DEFAULTS = ("list", "dict", "set")
+
+
+@dataclass(frozen=True)
+class PythonChange:
+    what: str
+    python: str
+    """The first that has the change."""
+    is_removal: bool
+    signs: Sequence[Sign]
+    caller: Frame
+
+    def fits(self, python: Version | None) -> bool:
+        return not python or len(python.series) < 2 or (python.series >= numbers(self.python)) == self.is_removal
+
+    @property
+    def sentence(self) -> str:
+        who = "The package that is being built" if self.caller.is_build_backend else quote(self.caller.package)
+        return f"{who} uses {self.what}, which Python {'removed' if self.is_removal else 'added'} in {self.python}."
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -118,7 +149,7 @@ def _by_the_list(case: Case, wanted: Requirement, listed: Sequence[str]) -> str 
     if not nearest or not (fitting or is_early) or (is_early and _could_be_a_typo(nearest, versions, known)):
         return None
     places = places_without(fitting, possible_places(case))
-    places = wheel_search.places_that_list(wanted.package, versions, nearest, places)
+    places = places_that_list(wanted.package, versions, nearest, places)
     return describe(places, fitting) if places else None
 
 
@@ -129,7 +160,7 @@ def _could_be_a_typo(wanted: Release, listed: Collection[Release], known: Sequen
 
 
 def _by_the_place(case: Case, wanted: Requirement, sign: Sign) -> str | None:
-    if case.shown("index-unreachable") or not (wheel_search.python_of(case) or case.platform):
+    if case.shown("index-unreachable") or not (python_of(case) or case.platform):
         return None
     places, fitting = possible_places(case), _fitting(wanted)
     if fitting and places_without(fitting, places) == places:
@@ -153,7 +184,7 @@ def _installer_says_so(case: Case) -> Iterator[Fault]:
     for sign in case.shown("no-wheel-with-tag", "no-candidates")[:_MOST_REQUESTS]:
         wanted = _requirement_in(sign)
         places, fitting = possible_places(case), _fitting(wanted) if wanted else []
-        lacking = places_without(fitting, places) if fitting and wheel_search.python_of(case) else None
+        lacking = places_without(fitting, places) if fitting and python_of(case) else None
         signs = case.shown("no-wheel-with-tag", "no-candidates")
         if wanted and lacking and (lacking == places or sign.kind == "no-wheel-with-tag"):
             yield _no_wheel(case, wanted, describe(lacking, fitting), signs)
@@ -209,9 +240,7 @@ def _without_wheel(case: Case, wanted: Requirement, archive: Sign) -> str | None
     """Unless it is told to, an installer takes an archive only where no wheel fits."""
     places, fitting = possible_places(case), _fitting(wanted)
     lacking = places_without(fitting, places) if fitting else []
-    is_shown_by_archive = not (
-        wheel_search.python_of(case) or any("no-binary" in line for line in archive.reading.lines)
-    )
+    is_shown_by_archive = not (python_of(case) or any("no-binary" in line for line in archive.reading.lines))
     return describe(lacking, fitting) if lacking and (lacking == places or is_shown_by_archive) else None
 
 
@@ -224,6 +253,45 @@ def _archived(sign: Sign) -> Requirement | None:
 
 def _is_of_a_build(error: Sign) -> bool:
     return error.area == "build" or any(frame.is_build_backend or frame.is_in_isolated_build for frame in error.frames)
+
+
+def python_changes(case: Case) -> Iterator[PythonChange]:
+    """A checkout's own code is left out: porting it is the project's business."""
+    python = case.machine.version("python")
+    for change in (*_of_names(case, python), *_of_the_language(case)):
+        if (change.caller.environment is not None or change.caller.is_build_backend) and change.fits(python):
+            yield change
+
+
+def _of_names(case: Case, python: Version | None) -> Iterator[PythonChange]:
+    for name in missing_names(case):
+        if name.caller and name.path in _changed_names() and not _may_lack_for_another_reason(name, python):
+            yield PythonChange(quote(name.path), *_changed_names()[name.path], name.signs, name.caller)
+
+
+def _may_lack_for_another_reason(name: MissingName, python: Version | None) -> bool:
+    is_packaged_apart = not python and name.path in tables.load("python")["packaged-apart"]["modules"]
+    return is_packaged_apart or any("partially initialized" in sign.line for sign in name.signs)
+
+
+def _of_the_language(case: Case) -> Iterator[PythonChange]:
+    for sign in case.shown("exception"):
+        if sign.frames and _UNION_OF_TYPES.match(sign.value("message")):
+            yield PythonChange("`|` between types", "3.10", False, [sign], sign.frames[-1])
+    for sign in case.shown("mutable-default"):
+        callers = [frame for frame in sign.frames if not frame.path.endswith("/dataclasses.py")]
+        if callers and sign.value("name") not in _ALWAYS_REFUSED_DEFAULTS:
+            yield PythonChange("unhashable defaults in dataclasses", "3.11", True, [sign], callers[-1])
+
+
+@cache
+def _changed_names() -> dict[str, tuple[str, bool]]:
+    return {
+        name: (python, table == "removed")
+        for table in ("removed", "added")
+        for python, names in tables.by_version("python", table)
+        for name in names
+    }
 
 
 CAUSE = Cause(

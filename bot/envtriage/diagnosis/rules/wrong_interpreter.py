@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from envtriage.diagnosis import builds, imports, modules
-from envtriage.diagnosis.advice.pythons import OWN_PACKAGES, REPORT_OF_THE_PROGRAM, InstalledHere, OnePython
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.pythons import OWN_PACKAGES, REPORT_OF_THE_PROGRAM, InstalledHere, OnePython
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import FRAMEWORKS
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.machine import FRAMEWORKS
-from envtriage.diagnosis.signs import Sign
+from envtriage.diagnosis.queries import build_logs, imports, modules
 from envtriage_parsers import Fact, Role, State
-from envtriage_parsers.frames import Frame
+from envtriage_parsers.errors.frames import Frame
 from envtriage_parsers.traits import Trait
 from envtriage_parsers.versions import package_name
 
@@ -42,7 +42,7 @@ def find(case: Case) -> Iterator[Fault]:
 
 
 def _stopped_an_installer(case: Case, sign: Sign) -> bool:
-    return builds.is_in_a_build(sign) or builds.is_from_an_install(case, sign)
+    return build_logs.is_in_a_build(sign) or build_logs.is_from_an_install(case, sign)
 
 
 def _linked_to_another_python(case: Case) -> Iterator[Sign]:
@@ -120,7 +120,7 @@ def _report_of_another_python(case: Case, errors: Sequence[Sign]) -> Iterator[Fa
     for sign in errors:
         ours = _environment_of_program(case, sign)
         is_about_versions = sign.is_failed_import or sign.area in ("gpu", "kernel")
-        if not (ours and is_about_versions) or sign.absent_package or builds.is_in_a_build(sign):
+        if not (ours and is_about_versions) or sign.absent_package or build_logs.is_in_a_build(sign):
             continue
         passed = [package_name(frame.package) for frame in sign.frames if frame.environment and frame.package]
         is_lacking = any(_lacks(case, package) for package in passed)

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from envtriage.diagnosis import absences, vendors
-from envtriage.diagnosis.advice.builds import GpuBuild
-from envtriage.diagnosis.advice.platforms import image_for_vendor
-from envtriage.diagnosis.case import Case
+from envtriage.diagnosis.advice.goals.framework_builds import GpuBuild
+from envtriage.diagnosis.advice.goals.platforms import image_for_vendor
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import FRAMEWORKS
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, Goal
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.machine import FRAMEWORKS
-from envtriage.diagnosis.signs import Sign
-from envtriage.diagnosis.vendors import PROFILES
-from envtriage.diagnosis.vocabulary import Vendor
+from envtriage.diagnosis.knowledge import vendors
+from envtriage.diagnosis.knowledge.vendors import PROFILES
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
+from envtriage.diagnosis.queries import absences
 from envtriage_parsers import Fact, Role
 
 # These load their compiled part at import, and fail without it.

@@ -1,0 +1,28 @@
+"""Changes to the variables that list folders."""
+
+import re
+
+from envtriage.diagnosis.advice.solving.situation import Situation
+from envtriage.diagnosis.plans import DropEntries, UnsetVariable
+from envtriage_parsers.traits import Trait
+
+_DRIVER_OR_NETWORK = re.compile(r"/nvidia/lib|driver|/wsl/|\.singularity|/compat|/efa/|ofi-nccl|mpi|ucx")
+
+
+def without(situation: Situation, variable: str, *offenders: str) -> DropEntries | UnsetVariable:
+    """Other entries stay, since clusters find their driver through them."""
+    entries = situation.case.entries_of(variable)
+    unwanted = [offender.rstrip("/\\") for offender in offenders if offender]
+    if not entries:
+        return DropEntries(variable, tuple(unwanted)) if variable == "PATH" else UnsetVariable(variable)
+    # A file may have been reached through a symbolic link, so the entry's last folders count too.
+    tails = {tuple(offender.split("/")[-2:]) for offender in unwanted}
+    dropped = [entry for entry in entries if entry.rstrip("/\\") in unwanted]
+    dropped = dropped or [entry for entry in entries if tuple(entry.rstrip("/").split("/")[-2:]) in tails]
+    if not dropped and variable != "PATH":
+        dropped = [entry for entry in entries if not _DRIVER_OR_NETWORK.search(entry)]
+    return DropEntries(variable, tuple(dict.fromkeys(dropped)))
+
+
+def may_be_set(situation: Situation, variable: str) -> bool:
+    return bool(situation.case.entries_of(variable)) or not situation.machine.has_report_that(Trait.COMPLETE)

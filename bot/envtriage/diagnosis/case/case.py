@@ -1,0 +1,172 @@
+"""What a rule is given: one machine, and the symptoms that still count."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, NoReturn, TypeVar
+
+from envtriage.atlas import Platform
+from envtriage.diagnosis.case.focus.focus import Focus
+from envtriage.diagnosis.case.machine import Machine
+from envtriage.diagnosis.case.project import Project
+from envtriage.diagnosis.case.signs import Sign, UndeclaredName, none_of_each_kind
+from envtriage.diagnosis.knowledge.vendors import PROFILES, Profile, stack_in
+from envtriage.diagnosis.knowledge.vocabulary import Vendor
+from envtriage_parsers import Fact, Role, State
+from envtriage_parsers.text.structure import Part
+
+_Answer = TypeVar("_Answer")
+
+_MOST_ERRORS = 40
+_LINES_OF_A_LOG = 6
+_PATH_PLATFORMS = (
+    ("windows", re.compile(r"\b[A-Za-z]:[\\/](?!/)|\.dll\b")),
+    ("macos", re.compile(r"(?<![\w:])/Users/|/opt/homebrew/|\.dylib\b|-darwin\.so")),
+    ("linux", re.compile(r"/home/|/usr/|/root/|\.so\b")),
+)
+_VENDORS: dict[str | None, Vendor] = {profile.component: vendor for vendor, profile in PROFILES.items()}
+
+
+class _ByKind(dict[str, Sequence[Sign]]):
+    def __missing__(self, kind: str) -> NoReturn:
+        raise UndeclaredName(f"no symptom is called {kind!r}")
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    machine: Machine
+    signs: Sequence[Sign]
+    focus: Focus = field(default_factory=Focus)
+    """For the judge. Rules say what is wrong whatever the issue is about."""
+    chosen_platform: str | None = None
+    """The reporter's word, for a text that shows none."""
+    project: Project = field(default_factory=Project)
+    _answers: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def _by_kind(self) -> dict[str, Sequence[Sign]]:
+        grouped: dict[str, list[Sign]] = {}
+        for sign in sorted(self.signs, key=self._rank):
+            grouped.setdefault(sign.kind, []).append(sign)
+        return _ByKind(none_of_each_kind(), **grouped)
+
+    def _rank(self, sign: Sign) -> tuple[bool, bool]:
+        return sign not in self.focus.signs, sign.survived
+
+    def shown(self, *kinds: str) -> list[Sign]:
+        """Within a kind, the focus comes first, then errors, then warnings."""
+        found: list[Sign] = []
+        for kind in kinds:
+            found += self._by_kind[kind]
+        return found
+
+    def first(self, *kinds: str) -> Sign | None:
+        found = self.shown(*kinds)
+        return min(found, key=self._rank) if found else None
+
+    def failure(self, *areas: str) -> Sign | None:
+        """An error that ended a run, or a complaint, in one of these areas."""
+        return min((s for s in self.signs if s.area in areas and not s.survived), key=self._rank, default=None)
+
+    @cached_property
+    def errors(self) -> list[Sign]:
+        """The lines that ended a run, the focus first."""
+        return sorted((s for s in self.signs if s.failure and not s.survived), key=self._rank)[:_MOST_ERRORS]
+
+    @cached_property
+    def _failed_imports(self) -> list[Sign]:
+        return sorted((s for s in self.signs if s.is_failed_import and not s.survived), key=self._rank)
+
+    def failed_import_of(self, package: str) -> Sign | None:
+        """One that names the package, or came from inside it."""
+        return next((sign for sign in self._failed_imports if package in sign.packages), None)
+
+    @cached_property
+    def missing_operator(self) -> Sign | None:
+        """vLLM only warns when its extension does not load, and fails later on the first operator that it needs."""
+        return next((sign for sign in self.shown("exception") if "_OpNamespace" in sign.value("message")), None)
+
+    def has_passed_over(self, sign: Sign) -> bool:
+        """Scripts run nvidia-smi or rocminfo to learn whether there is a GPU, and their log goes on."""
+        if (sign.failure and sign.failure.traceback) or self.shown("about-device"):
+            return False
+        first = sign.symptom.last_line + 1
+        below = range(first, min(first + 2 * _LINES_OF_A_LOG, len(sign.reading.lines) + 1))
+        logged = sum(sign.reading.structure.part_at(line) in (Part.LOG, Part.CODE) for line in below)
+        return sign.kind in ("no-driver", "no-amd-driver") and "Error" not in sign.line and logged >= _LINES_OF_A_LOG
+
+    def entries_of(self, variable: str) -> list[str]:
+        found = self.machine.variable(variable)
+        return found.entries(windows=self.platform == "windows") if found else []
+
+    @cached_property
+    def platform(self) -> str | None:
+        if self.machine.platform:
+            return self.machine.platform
+        lines = (text for sign in self.signs[:20] for text in (sign.line, *(one.path for one in sign.frames[-2:])))
+        paths = " ".join(lines)
+        return next((platform for platform, pattern in _PATH_PLATFORMS if pattern.search(paths)), self.chosen_platform)
+
+    @cached_property
+    def wheel_platform(self) -> Platform | None:
+        """Where nothing shows the processor, it is the system's commonest."""
+        machine = self.machine
+        if self.platform == "macos":
+            is_intel = not machine.is_arm and any("x86_64" in (fact.detail or "") for fact in machine.all("os"))
+            return Platform.MACOS_X86_64 if is_intel else Platform.MACOS_ARM64
+        if self.platform == "windows" and not machine.is_jetson:
+            return Platform.WINDOWS_ARM64 if machine.is_arm else Platform.WINDOWS_X86_64
+        if machine.is_arm:
+            return Platform.LINUX_AARCH64
+        return Platform.LINUX_X86_64 if self.platform else None
+
+    @cached_property
+    def makers(self) -> dict[Vendor, Fact | Sign]:
+        """Whose GPUs are here, by the reports, by the lines that only a GPU causes, and by the reporter's words."""
+        said = {vendor: sign for vendor, profile in PROFILES.items() if (sign := self.first(*profile.said))}
+        seen = {stack_in(sign.symptom.text) or Vendor.NVIDIA: sign for sign in self.signs if sign.sees_gpu}
+        return {**said, **seen, **self.machine.makers}
+
+    @cached_property
+    def gpu_vendor(self) -> Vendor | None:
+        """Who made the GPU. None where that is unknown, or where there are cards of two makers."""
+        if not self.makers and self.platform == "macos":
+            return Vendor.APPLE
+        return next(iter(self.makers)) if len(self.makers) == 1 else None
+
+    @cached_property
+    def vendor(self) -> Vendor:
+        """Whose stack this is: the builds', the GPU's or the error's. Where nothing tells, it is the commonest."""
+        if self.platform == "macos":
+            return Vendor.APPLE
+        failure = self.failure("gpu", "kernel")
+        in_error = stack_in(failure.symptom.text) if failure else None
+        return _VENDORS.get(self.machine.accelerator) or self.gpu_vendor or in_error or Vendor.NVIDIA
+
+    @property
+    def profile(self) -> Profile:
+        return PROFILES[self.vendor]
+
+    @cached_property
+    def cpu_meant(self) -> bool:
+        if self.shown("gpu-unused") or self.failure("kernel"):
+            return False
+        machine = self.machine
+        devices = machine.variable("CUDA_VISIBLE_DEVICES")
+        other_device = any(machine.all(name) for name in ("torch-xla", "torch-npu", "$VLLM_TARGET_DEVICE"))
+        cpu_vllm = machine.all("cuda", Role.BUILT_WITH, state=State.ABSENT, owner="vllm")
+        return bool(self.shown("cpu-meant") or (devices and devices.value in ("", "-1")) or other_device or cpu_vllm)
+
+
+def once_for_each_case(question: Callable[[Case], _Answer]) -> Callable[[Case], _Answer]:
+    """For what several rules ask. The answer lives as long as its case, and nobody may change it."""
+
+    @wraps(question)
+    def remembered(case: Case) -> _Answer:
+        if question not in case._answers:
+            case._answers[question] = question(case)
+        answer: _Answer = case._answers[question]
+        return answer
+
+    return remembered

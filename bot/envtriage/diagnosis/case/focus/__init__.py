@@ -1,0 +1,1 @@
+"""Settles what an issue is about. Only the judge reads it."""

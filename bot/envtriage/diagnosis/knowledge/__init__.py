@@ -1,0 +1,1 @@
+"""What is true of every machine: the sourced tables, GPUs, vendors and releases."""

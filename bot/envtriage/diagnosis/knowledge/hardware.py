@@ -1,0 +1,130 @@
+"""Which driver runs which CUDA, and which code runs on which GPU."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from envtriage.diagnosis.knowledge import tables
+from envtriage_parsers.versions import numbers
+
+Capability = tuple[int, int]
+Target = Capability | str
+"""What a GPU runs: NVIDIA's compute capability, or AMD's name such as "gfx1100"."""
+
+_TARGET = re.compile(r"(?:(sm|compute)_)?(\d{1,2})(\d)([af]?)\b")
+# They run no other GPU's machine code, bar exceptions that the tables do not follow.
+JETSONS = {(5, 3), (6, 2), (7, 2), (8, 7), (10, 1), (11, 0)}
+ARM_ONLY = {*JETSONS, (12, 1)}
+
+
+def driver_floor(cuda: str, *, windows: bool) -> str | None:
+    floors = tables.load("drivers")["floors"]
+    version = [str(number) for number in numbers(cuda)]
+    row = floors.get(".".join(version[:2])) or floors.get("".join(version[:1]))
+    return str(row[windows]) if row else None
+
+
+def is_older(version: str | None, other: str | None) -> bool:
+    """Compares as far as both go, so 12 is not older than 12.4."""
+    left, right = numbers(version), numbers(other)
+    return left[: len(right)] < right[: len(left)]
+
+
+def highest_cuda(driver: str) -> str | None:
+    branch = numbers(driver)[:1]
+    newest = int(tables.by_version("drivers", "branches")[-1][0])
+    return tables.from_version_on("drivers", "branches", branch) if branch < (newest + 5,) else None
+
+
+def branch_for(cuda: str) -> str | None:
+    """The first driver branch that supports all of this CUDA release."""
+    return next((key for key, value in tables.by_version("drivers", "branches") if not is_older(value, cuda)), None)
+
+
+def capability(text: str | None) -> Capability | None:
+    version = numbers(text)
+    return (version[0], version[1]) if len(version) > 1 else None
+
+
+def capability_of(name: str) -> Capability | None:
+    return capability(_look_up("names", name))
+
+
+def gfx_of(name: str) -> str | None:
+    """lspci names a family of cards, as in "RX 6700/6700 XT / 6800M", and the first of them decides."""
+    return _look_up("amd-names", name.partition("/")[0])
+
+
+@lru_cache(maxsize=1024)
+def _look_up(table: str, name: str) -> str | None:
+    """A name that nvidia-smi cut keeps only its whole words."""
+    words = re.sub(r"\S*\.\.\.$", "", name[:200])
+    for value, pattern in tables.load("architectures")[table]["rows"]:
+        if re.search(rf"(?<![a-z0-9])(?:{pattern})(?:ti)?(?![a-z0-9])", words, re.IGNORECASE):
+            return str(value)
+    return None
+
+
+def generation(gpu: Capability) -> str | None:
+    return tables.from_version_on("architectures", "generations", gpu) if gpu < (13, 0) else None
+
+
+def sm(gpu: Capability) -> str:
+    return f"sm_{gpu[0]}{gpu[1]}"
+
+
+def name_of(gpu: Target) -> str:
+    return gpu if isinstance(gpu, str) else sm(gpu)
+
+
+def stand_in_for(gpu: Target) -> str | None:
+    """The value of HSA_OVERRIDE_GFX_VERSION that is fair for it, on Linux."""
+    value: str | None = tables.load("architectures")["stand-ins"].get(name_of(gpu))
+    return value
+
+
+def gfx_of_override(value: str) -> str | None:
+    """gfx1030 for 10.3.0, and gfx90a for 9.0.10."""
+    version = numbers(value)
+    return f"gfx{version[0]}{version[1]:x}{version[2]:x}" if len(version) == 3 else None
+
+
+def runs_on(targets: str, gpu: Target) -> bool:
+    if isinstance(gpu, str):
+        return gpu in targets.split()
+    for kind, major, minor, suffix in _TARGET.findall(targets):
+        target = (int(major), int(minor))
+        if suffix == "a":
+            fits = target == gpu
+        elif kind == "compute" and not suffix:
+            fits = target <= gpu
+        else:
+            fits = target == gpu or (target[0] == gpu[0] and target < gpu and gpu not in JETSONS)
+        if fits:
+            return True
+    return False
+
+
+def toolkit_range(cuda: str) -> tuple[Capability, ...]:
+    """The lowest and highest capability that it compiles for; empty beyond the table."""
+    row: Iterable[str] = tables.from_version_on("architectures", "toolkits", (*numbers(cuda), 9)[:2]) or ()
+    return tuple(found for text in row if (found := capability(text))) if numbers(cuda) < (14,) else ()
+
+
+def never_existed(target: Capability) -> bool:
+    early = tables.load("architectures")["early-targets"]["all"]
+    return numbers(early[0]) < target < numbers(early[-1]) and f"{target[0]}.{target[1]}" not in early
+
+
+def first_toolkit_for(gpu: Capability) -> str | None:
+    if late := tables.load("architectures")["late-targets"].get(f"{gpu[0]}.{gpu[1]}"):
+        return str(late)
+    if gpu > (9, 0):
+        return None
+    rows = tables.by_version("architectures", "toolkits")
+    return next((cuda for cuda, (low, high) in rows if numbers(low) <= gpu <= numbers(high)), None)
+
+
+def highest_gcc(cuda: str) -> int | None:
+    version = numbers(cuda)[:2]
+    return tables.from_version_on("architectures", "host-compilers", version) if version <= (13, 5) else None

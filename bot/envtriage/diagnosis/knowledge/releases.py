@@ -1,0 +1,106 @@
+"""What released packages were built with and require, and which wheel holds which library."""
+
+import re
+from functools import lru_cache
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion
+
+from envtriage import atlas
+from envtriage.diagnosis.knowledge import tables
+from envtriage_parsers.versions import numbers, series_of
+
+_RELEASE = re.compile(r"(\d+(?:\.\d+){2,4}(?:\.post\d+)?)(?:\+(?:cu\d+|cpu|rocm[\d.]*\d|xpu))?")
+ANY_PYTHON = "3.12"
+# Where SGLang's server kept its pins.
+_SERVER_EXTRAS = ("srt", "runtime-common")
+
+
+def release_of(version: str | None) -> str | None:
+    """The version without its variant. Nightly, source and container builds are no release."""
+    found = _RELEASE.fullmatch(version or "")
+    return found[1] if found else None
+
+
+@lru_cache(maxsize=4096)
+def satisfies(version: str, specifier: str) -> bool:
+    """What cannot be compared is given the benefit of the doubt."""
+    try:
+        return SpecifierSet(specifier).contains(version, prereleases=True) or not numbers(version)
+    except (InvalidSpecifier, InvalidVersion):
+        return True
+
+
+@lru_cache(maxsize=4096)
+def pins(
+    package: str, release: str, python: str | None = None, platform: atlas.Platform = atlas.Platform.LINUX_X86_64
+) -> dict[str, str]:
+    """The specifiers that a release declares, by package. Without a Python, those that every Python gets."""
+    if torch := tables.load("early_pins").get(package, {}).get(release):
+        return {"torch": f"=={torch}"}
+    found = atlas.release(package, release)
+    declared = found and found.requires(python or ANY_PYTHON, platform, _SERVER_EXTRAS)
+    specifiers: dict[str, SpecifierSet] = {}
+    for wanted in declared or ():
+        if wanted.specifier and (python or not re.search(r"python_\w*version", str(wanted.marker))):
+            specifiers[wanted.name] = specifiers.get(wanted.name, SpecifierSet()) & wanted.specifier
+    return {name: str(specifier) for name, specifier in specifiers.items()}
+
+
+def known_releases(package: str) -> list[str]:
+    """Oldest first."""
+    early = (key for key in tables.load("early_pins").get(package, {}) if key != "source")
+    return [*early, *(str(release.version) for release in atlas.releases(package))]
+
+
+@lru_cache(maxsize=256)
+def triton_for(torch: str | None) -> str | None:
+    """The series of Triton that a release of torch pins."""
+    release = atlas.release("torch", release_of(torch) or "")
+    declared = release and release.declared(atlas.Platform.LINUX_X86_64)
+    pin = next((str(wanted.specifier) for wanted in declared or () if wanted.name == "triton"), "")
+    return series_of(pin.lstrip("=~>")) or None
+
+
+def tensorflow_stack(version: str | None) -> tuple[str, str] | None:
+    """The CUDA and cuDNN of the official build."""
+    series = numbers(version)[:2]
+    row = tables.from_version_on("releases", "tensorflow", series)
+    return (row[0], row[1]) if row and series <= numbers(tables.load("releases")["tensorflow"]["newest"]) else None
+
+
+@lru_cache(maxsize=4096)
+def family(component: str) -> str:
+    """cuDNN's parts are one library, and so are cuBLAS and cuBLASLt."""
+    return {"cublaslt": "cublas"}.get(component, "cudnn" if component.startswith("cudnn_") else component)
+
+
+@lru_cache(maxsize=4096)
+def is_library(component: str) -> bool:
+    return component != "source" and family(component) in tables.load("sonames")["wheels"]
+
+
+@lru_cache(maxsize=4096)
+def has_title(component: str) -> bool:
+    """It is one of any vendor's main libraries. `is_library` is true only of those that NVIDIA has wheels for."""
+    return is_library(component) or (component != "source" and component in tables.load("sonames")["titles"])
+
+
+def library_title(component: str) -> str:
+    table = tables.load("sonames")
+    return str(table["titles"].get(component) or table["wheels"][family(component)][0])
+
+
+def wheel_stem(component: str) -> str:
+    return str(tables.load("sonames")["wheels"][family(component)][1])
+
+
+def wheel_for(component: str, cuda_major: int) -> str:
+    stem = wheel_stem(component)
+    suffixed = cuda_major < 13 or stem in tables.load("sonames")["suffixed"]["wheels"]
+    return f"{stem}-cu{cuda_major}" if suffixed else stem
+
+
+def cuda_major_of(component: str, file_number: str | None) -> int | None:
+    majors: dict[str, int] = tables.load("sonames")["majors"].get(component, {})
+    return majors.get(file_number or "")

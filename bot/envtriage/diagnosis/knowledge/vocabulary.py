@@ -1,0 +1,119 @@
+"""What a fact's text means: a version, a requirement, a list of GPU targets or a variable.
+
+A `Fact` holds all of these as text. Rules get them from `Machine` as these types, each beside the fact that says so.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+
+from envtriage.diagnosis.knowledge import hardware, releases
+from envtriage_parsers import Fact, Role
+from envtriage_parsers.versions import numbers
+
+_MOST_ENTRIES = 200
+
+
+class Vendor(str, Enum):
+    NVIDIA = "nvidia"
+    AMD = "amd"
+    INTEL = "intel"
+    APPLE = "apple"
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    text: str
+    fact: Fact | None = None
+    """None where an error line gave it."""
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return numbers(self.text)
+
+    @property
+    def major(self) -> int:
+        return (*self.numbers, 0)[0]
+
+    @property
+    def series(self) -> tuple[int, ...]:
+        """(2, 7) for 2.7.1+cu128."""
+        return self.numbers[:2]
+
+    @property
+    def release(self) -> str | None:
+        """Without its variant. Nightly, source and container builds are no release."""
+        return releases.release_of(self.text)
+
+    @property
+    def is_observed(self) -> bool:
+        """A program saw it in the running Python. `conda list` may describe another environment."""
+        return self.fact is not None and self.fact.role is not Role.STATED and self.fact.via != "conda"
+
+    def is_older_than(self, other: "Version") -> bool:
+        return hardware.is_older(self.text, other.text)
+
+
+def version_in(text: str | None, fact: Fact | None = None) -> Version | None:
+    return Version(text, fact) if text else None
+
+
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    package: str
+    specifier: str
+    owner: str | None = None
+    fact: Fact | None = None
+    """None where a table or an error line gave it."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        """As the catalogue captures one: a name, then at least one bound."""
+        name, specifier = re.split(r"(?=[<>=!~])", text.replace(" ", ""), maxsplit=1)
+        return cls(name.rstrip(","), specifier)
+
+    def __str__(self) -> str:
+        return f"{self.package}{self.specifier}"
+
+    def accepts(self, version: Version) -> bool:
+        """Whatever the variant."""
+        return releases.satisfies(version.text, re.sub(r"\+[\w.]*", "", self.specifier))
+
+    @property
+    def lowest(self) -> Version:
+        """The version that the specifier starts with: 2.5.1 for ==2.5.1."""
+        return Version(self.specifier.lstrip("=>~"))
+
+
+@dataclass(frozen=True, slots=True)
+class Targets:
+    """The GPUs that a binary has code for, such as "sm_80 sm_90a compute_120" or "gfx90a gfx1100"."""
+
+    text: str
+    fact: Fact | None = None
+    unsure: str = ""
+    """Those that it may have too."""
+
+    def run_on(self, gpu: hardware.Target) -> bool:
+        return hardware.runs_on(self.text, gpu)
+
+    def lack(self, gpu: hardware.Target) -> bool:
+        """Another vendor's list says nothing about this GPU."""
+        is_comparable = isinstance(gpu, str) == ("gfx" in self.text)
+        return is_comparable and not hardware.runs_on(f"{self.text} {self.unsure}", gpu)
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+    value: str
+    fact: Fact
+
+    def entries(self, *, windows: bool) -> list[str]:
+        separator = ";" if windows else "[: ]" if self.name == "LD_PRELOAD" else ":"
+        entries = re.split(separator, self.value, maxsplit=_MOST_ENTRIES)[:_MOST_ENTRIES]
+        # A pasted `export` names the variable's earlier value, which nobody knows.
+        return [entry for entry in entries if entry and not re.match(rf"\$\{{?{self.name}", entry)]

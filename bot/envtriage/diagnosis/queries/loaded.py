@@ -1,0 +1,70 @@
+"""Questions about loaded files that several rules ask."""
+
+import re
+from collections import defaultdict
+
+from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
+from envtriage.diagnosis.findings import Row, quote
+from envtriage.diagnosis.knowledge import releases
+from envtriage.diagnosis.knowledge.vocabulary import Requirement
+from envtriage_parsers import Fact, Role
+from envtriage_parsers.libraries import library_in
+from envtriage_parsers.model import NO_PACKAGE
+from envtriage_parsers.versions import numbers
+
+_RENAMED = re.compile(r"\.libs[/\\]|-[0-9a-f]{8}\.so")
+_CUDA_FOLDER = re.compile(r"/(?:cuda-|cu)(1\d)(?:\.\d)?/")
+
+
+def folder_of(fact: Fact) -> str:
+    return re.sub(r"[/\\][^/\\]*$", "", re.sub(r"[^/.]{1,80}/[^/.]{1,80}/\.\./\.\./", "", (fact.path or "")[:600]))
+
+
+def in_wheel(fact: Fact) -> bool:
+    if fact.package:
+        return fact.package != NO_PACKAGE
+    return bool(re.search(r"(?:site|dist)-packages[/\\]", fact.path or ""))
+
+
+def is_vendored(fact: Fact) -> bool:
+    """auditwheel gives a copy a name of its own, so that it displaces nothing."""
+    return bool(_RENAMED.search(fact.path or ""))
+
+
+def major_of(fact: Fact) -> int | None:
+    """The number that decides whether two files have one soname."""
+    library = library_in(fact.path or "")
+    if known := numbers(library and library.number) or numbers(fact.version):
+        return known[0]
+    folder = _CUDA_FOLDER.search(fact.path or "") if fact.component in ("cudart", "cublas", "nvrtc") else None
+    return int(folder[1]) if folder else None
+
+
+def files_by_process(machine: Machine, family: str) -> list[list[Fact]]:
+    """The files of one library that each process has loaded."""
+    grouped: dict[str | None, list[Fact]] = defaultdict(list)
+    for component in machine.components:
+        if releases.family(component) == family:
+            for fact in machine.all(component, Role.LOADED):
+                if fact.path and fact.process:
+                    grouped[fact.process].append(fact)
+    return list(grouped.values())
+
+
+def families(machine: Machine) -> list[str]:
+    return list(dict.fromkeys(releases.family(name) for name in machine.components if releases.has_title(name)))
+
+
+def row_of(label: str, fact: Fact, *, at_fault: bool = False) -> Row:
+    through = f", through {quote(fact.via)}" if fact.via and fact.via.isupper() and "_" in fact.via else ""
+    return Row(label, fact.version, quote(folder_of(fact)) + through if fact.path else "", at_fault)
+
+
+def pin_on(machine: Machine, library: str) -> Requirement | None:
+    """A framework's requirement on the wheel that holds this library."""
+    if not releases.is_library(library):
+        return None
+    stem = releases.wheel_stem(library)
+    names = [name for name in machine.components if re.fullmatch(rf"{stem}(?:-cu\d\d)?", name)]
+    pins = [pin for name in names for pin in machine.requirements_on(name)]
+    return min(pins, key=lambda pin: (pin.owner != "torch", pin.owner not in FRAMEWORKS), default=None)

@@ -1,0 +1,1 @@
+"""Python names that errors say are missing: which they are, and whether a release or damage explains that."""

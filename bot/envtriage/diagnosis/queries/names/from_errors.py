@@ -1,0 +1,177 @@
+"""The Python names that errors say are missing: which name, of whose module, and who wants it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+from envtriage import atlas
+from envtriage.diagnosis.case.case import Case, once_for_each_case
+from envtriage.diagnosis.case.signs import Sign
+from envtriage_parsers.errors.frames import Frame
+
+_LOCATION = re.compile(r"cannot import name \S{1,130} from \S{1,130} \(([^()]{1,400})\)")
+_ABSENT_MODULE = re.compile(r"No module named '?(\w+)'?$")
+_UNPLACED_NAME = re.compile(r"cannot import name '?(\w{1,120})'?$")
+_FROM_IMPORT = re.compile(r"\bfrom (\w[\w.]{0,200}) import ")
+# Keras 3 serves its public modules from these folders.
+_KERAS_FOLDER = re.compile(r"^keras(?:\.api\b(?!\._v))?(?:\._tf_keras\.keras\b)?")
+_SUGGESTION = re.compile(r"Did you mean: '(\w{1,120})'\?")
+_KEY = re.compile(r"""['"]([\w-]{1,60})['"]""")
+# Frames that only pass a lookup on: the import system, lazy modules and deprecation shims.
+_RELAYING_FUNCTIONS = ("__getattr__", "getattr", "_get_module")
+_RELAYING_FILES = re.compile(r"importlib|/(?:deprecations?|import_utils|lazy_loader|module_wrapper)\.py$")
+_LOOKUP_BY_TEXT = re.compile(r"\b(?:getattr|import_module|find_class|load)\(")
+_MOST_SOURCE_LINES = 12
+
+
+class Lookup(Enum):
+    MODULE = "import a.b"
+    IMPORT = "from a import b"
+    ATTRIBUTE = "a.b"
+    OPERATOR = "torch.ops.aten.b"
+    SAVED = "a name in a pickle or a checkpoint's settings"
+    MODEL_TYPE = "a checkpoint's model_type"
+
+
+@dataclass(frozen=True)
+class MissingName:
+    path: str
+    """Dotted, such as "numpy.float". Of a model type, its name alone."""
+    lookup: Lookup
+    signs: Sequence[Sign]
+    """Every line that says so. A title repeats an error without its frames, so the one with frames is first."""
+
+    @property
+    def sign(self) -> Sign:
+        return self.signs[0]
+
+    @property
+    def top(self) -> str:
+        """The import name of its provider."""
+        return "transformers" if self.lookup is Lookup.MODEL_TYPE else self.path.partition(".")[0]
+
+    @property
+    def parent(self) -> str:
+        """The module that was found and lacks it. Empty where there is none."""
+        return "" if self.lookup is Lookup.MODEL_TYPE else self.path.rpartition(".")[0]
+
+    @cached_property
+    def history(self) -> atlas.History | None:
+        """None where the atlas does not hold its provider."""
+        if self.lookup is Lookup.MODEL_TYPE:
+            return atlas.model_type(self.path)
+        if self.lookup is Lookup.MODULE:
+            return atlas.python_module(self.path)
+        history = atlas.python_name(self.path)
+        if history and self.parent == "torch" and not history.releases:
+            # torch copies its private operators from there at import.
+            return atlas.python_name(self.path.replace("torch", "torch._C._VariableFunctions", 1))
+        return history
+
+    @cached_property
+    def location(self) -> str:
+        """What Python adds in brackets: the parent's file, with forward slashes, or "unknown location"."""
+        found = next(filter(None, (_LOCATION.search(sign.line) for sign in self.signs)), None)
+        return re.sub(r"\\+", "/", found[1]) if found else ""
+
+    @cached_property
+    def suggestion(self) -> str | None:
+        """A similar name that Python found in the same module, as a dotted path."""
+        found = next(filter(None, (_SUGGESTION.search(sign.line) for sign in self.signs)), None)
+        return found and f"{self.parent}.{found[1]}"
+
+    @cached_property
+    def caller(self) -> Frame | None:
+        """The frame that asks for it."""
+        if not _was_raised_there(self.sign):
+            return None
+        return next((frame for frame in reversed(self.sign.frames) if not self._only_relays(frame)), None)
+
+    @cached_property
+    def is_wanted_by_data(self) -> bool:
+        """A checkpoint or a pickle holds the name, and the caller only looks it up."""
+        if self.lookup in (Lookup.SAVED, Lookup.MODEL_TYPE):
+            return True
+        if not self.caller:
+            return False
+        below = self.sign.reading.lines[self.caller.line : self.sign.symptom.line - 1][:_MOST_SOURCE_LINES]
+        source = " ".join(line[:200] for line in below)
+        return bool(_LOOKUP_BY_TEXT.search(source)) and self.path.rpartition(".")[2] not in source
+
+    @property
+    def is_providers_own(self) -> bool:
+        """The provider misses a name of its own: its bug, or files of two releases."""
+        return bool(self.caller and self.caller.package == self.top and not self.is_wanted_by_data)
+
+    def _only_relays(self, frame: Frame) -> bool:
+        if frame.function in _RELAYING_FUNCTIONS or _RELAYING_FILES.search(frame.path):
+            return True
+        # IPython's and rich's frames name no function. A module raises this only from its own `__getattr__`.
+        own_file = f"/{self.parent.replace('.', '/')}/__init__.py"
+        return not frame.function and self.lookup is Lookup.ATTRIBUTE and frame.path.endswith(own_file)
+
+
+@once_for_each_case
+def missing_names(case: Case) -> list[MissingName]:
+    """Of any package, whether or not the atlas holds it."""
+    grouped: dict[tuple[str, Lookup], list[Sign]] = {}
+    for sign, path, lookup in _said_to_be_missing(case):
+        grouped.setdefault((path, lookup), []).append(sign)
+    return [
+        MissingName(path, lookup, sorted(signs, key=lambda sign: not (sign.frames and _was_raised_there(sign))))
+        for (path, lookup), signs in grouped.items()
+    ]
+
+
+def _said_to_be_missing(case: Case) -> Iterator[tuple[Sign, str, Lookup]]:
+    for kind, lookup in (
+        ("name-not-importable", Lookup.IMPORT),
+        ("attribute-missing", Lookup.ATTRIBUTE),
+        ("submodule-missing", Lookup.MODULE),
+        ("saved-name-missing", Lookup.SAVED),
+    ):
+        for sign in case.shown(kind):
+            yield sign, f"{_public_name(sign.value('module'))}.{sign.value('name')}", lookup
+    for sign in case.shown("tokenizer-unknown"):
+        yield sign, f"transformers.{sign.value('name')}", Lookup.SAVED
+    # The atlas holds no operators, but nearly each is also a function of torch.
+    for sign in case.shown("operator-missing"):
+        yield sign, f"torch.{sign.value('name')}", Lookup.OPERATOR
+    for sign in case.shown("model-type-unknown"):
+        yield sign, sign.value("name"), Lookup.MODEL_TYPE
+    for sign in case.shown("exception"):
+        if absent := _ABSENT_MODULE.match(sign.value("message")):
+            yield sign, absent[1], Lookup.MODULE
+        elif path := _named_by_the_source_line(sign):
+            yield sign, path, Lookup.IMPORT
+        elif model_type := _key_of_the_model_types(sign):
+            yield sign, model_type, Lookup.MODEL_TYPE
+
+
+def _public_name(module: str) -> str:
+    return "numpy" if module == "np" else _KERAS_FOLDER.sub("keras", module)
+
+
+def _named_by_the_source_line(sign: Sign) -> str | None:
+    """Before 3.7, Python does not say from which module."""
+    name = _UNPLACED_NAME.match(sign.value("message"))
+    if not (name and sign.frames):
+        return None
+    source = sign.reading.lines[sign.symptom.line - 2][:400]
+    origin = _FROM_IMPORT.search(source)
+    return f"{origin[1]}.{name[1]}" if origin and name[1] in re.findall(r"\w+", source[origin.end() :]) else None
+
+
+def _key_of_the_model_types(sign: Sign) -> str | None:
+    """Before 4.37, transformers lets the KeyError through."""
+    in_mapping = any(frame.path.endswith("models/auto/configuration_auto.py") for frame in sign.frames[-1:])
+    key = _KEY.fullmatch(sign.value("message"))
+    return key[1] if key and in_mapping and sign.value("type") == "KeyError" else None
+
+
+def _was_raised_there(sign: Sign) -> bool:
+    """A lazy module repeats the message below an error of its own, whose frames are not the caller's."""
+    traceback = sign.failure and sign.failure.traceback
+    return bool(traceback and any(raised.line == sign.symptom.line for raised in traceback.chain))

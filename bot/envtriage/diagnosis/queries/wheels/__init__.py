@@ -1,0 +1,1 @@
+"""Which wheels exist for a machine."""

@@ -1,0 +1,1 @@
+"""The parts of `.github/envtriage.yml`. `envtriage.triage.config` puts them together."""

@@ -1,0 +1,1 @@
+"""An issue and its comments, and which of their texts are read."""

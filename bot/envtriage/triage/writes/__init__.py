@@ -1,0 +1,1 @@
+"""What to write to an issue, so that it shows a verdict."""

@@ -1,0 +1,169 @@
+"""Works out the writes that take a thread to what the verdict calls for. A thread that is right needs none."""
+
+from collections.abc import Sequence
+
+from envtriage.triage import labels
+from envtriage.triage.comment.rendering import Standing
+from envtriage.triage.config import Config, Mode
+from envtriage.triage.thread.marker import Kind, Marker, lead_cause
+from envtriage.triage.thread.responses import did_not_help
+from envtriage.triage.thread.secrets import read_masked
+from envtriage.triage.thread.thread import Comment, LabelEvent, Mark, Thread, answers_to
+from envtriage.triage.verdict import Verdict
+from envtriage.triage.writes.kinds import (
+    Acknowledge,
+    DeleteComment,
+    EditComment,
+    LeaveMark,
+    Plan,
+    PostComment,
+    RemoveLabel,
+    Write,
+)
+from envtriage.triage.writes.label_history import LabelHistory
+
+_ADVICE = (Kind.DIAGNOSIS, Kind.REPLY)
+_NOT_POSTED = "The comment was deleted, or the labels were set without one. Only `/recheck` posts it now."
+_WITHHELD = {
+    Standing.DISMISSED: "A person removed the label, which dismisses the comment. `/recheck` brings both back.",
+    Standing.WITHDRAWN: "The author says that the advice did not help, so it is withdrawn. `/recheck` brings it back.",
+}
+
+
+def reason_to_leave(thread: Thread, config: Config) -> str | None:
+    """Why the issue is not even judged."""
+    issue = thread.issue
+    if thread.unanswered:
+        return None
+    if issue.closed:
+        return "it is closed"
+    if issue.by_bot:
+        return "a bot opened it"
+    if _has_label(thread, config.labels.skip):
+        return "it has the label that opts it out"
+    if config.start_date and issue.created_at.date() < config.start_date:
+        return "it was opened before the start date"
+    return None
+
+
+def needs_events(thread: Thread, verdict: Verdict) -> bool:
+    """Whether anything in the plan can turn on who set or removed a label."""
+    present = labels.catalogue(verdict.config).keys() & map(str.lower, thread.issue.labels)
+    if present != set(map(str.lower, verdict.labels)):
+        return True
+    if not thread.ours:
+        return verdict.kind is not None
+    return verdict.kind in _ADVICE and any(thread.by_author_after(comment.id) for comment, _ in thread.ours)
+
+
+def make_plan(
+    thread: Thread, events: Sequence[LabelEvent], verdict: Verdict, mode: Mode, remarks: Sequence[str] = ()
+) -> Plan:
+    history = LabelHistory(thread, events, verdict.config)
+    standing = _standing(thread, verdict, history)
+    comment = Plan() if mode == "labels" else _plan_comment(thread, verdict, standing, history, remarks)
+    taken_back = _labels_taken_back(verdict) if standing else set()
+    labelling = history.plan([name for name in verdict.labels if name not in taken_back])
+    reactions: list[Write] = [Acknowledge(recheck.id) for recheck in thread.unanswered]
+    if verdict.kind and comment.writes and not thread.ours and not history.will_show_a_comment(labelling):
+        reactions.append(LeaveMark(Mark.COMMENTED))
+    withheld = (*([_WITHHELD[standing]] if standing else []), *comment.withheld, *labelling.withheld)
+    return Plan((*comment.writes, *labelling.writes, *reactions), withheld)
+
+
+def may_be_settled(thread: Thread, verdict: Verdict) -> bool:
+    """Whether our comment lacks the label that its footer names, or still asks an author who has solved it."""
+    label = _label_to_dismiss(verdict)
+    is_gone = label is not None and not _has_label(thread, label)
+    is_current = any(says_the_same(comment, marker, verdict) for comment, marker in thread.ours)
+    return (is_gone and is_current) or _asks_in_vain(thread, verdict)
+
+
+def plan_settling(
+    thread: Thread, events: Sequence[LabelEvent], verdict: Verdict, mode: Mode, remarks: Sequence[str]
+) -> Plan:
+    """All that is done on a closed issue for a dismissal, or for a "solved" that came with the closing."""
+    if _asks_in_vain(thread, verdict):
+        taken_back = {verdict.config.labels.needs_report.lower()}
+    elif _standing(thread, verdict, LabelHistory(thread, events, verdict.config)) is Standing.DISMISSED:
+        taken_back = set(map(str.lower, _labels_taken_back(verdict)))
+    else:
+        return Plan()
+    return Plan(
+        tuple(
+            write
+            for write in make_plan(thread, events, verdict, mode, remarks).writes
+            if isinstance(write, EditComment) or (isinstance(write, RemoveLabel) and write.name.lower() in taken_back)
+        )
+    )
+
+
+def says_the_same(comment: Comment, marker: Marker, verdict: Verdict) -> bool:
+    """Whether our comment is of the verdict's kind and has its lead cause, however it is worded."""
+    ids = (*(finding.cause for finding in verdict.suspected), *(answer.entry.id for answer in verdict.replies))
+    return marker.kind is verdict.kind and lead_cause(comment.body) in (*ids[:1], None)
+
+
+def ours_to_keep_first(thread: Thread, verdict: Verdict) -> list[tuple[Comment, Marker]]:
+    """There are several where a deletion was interrupted, or GitHub stored one late."""
+    return sorted(thread.ours, key=lambda own: (not says_the_same(own[0], own[1], verdict), own[0].id))
+
+
+def _has_label(thread: Thread, name: str) -> bool:
+    return name.lower() in map(str.lower, thread.issue.labels)
+
+
+def _asks_in_vain(thread: Thread, verdict: Verdict) -> bool:
+    may_ask = any(marker.kind in (Kind.REQUEST, Kind.REPLY) for _, marker in thread.ours)
+    return may_ask and _has_label(thread, verdict.config.labels.needs_report) and verdict.solved
+
+
+def _standing(thread: Thread, verdict: Verdict, history: LabelHistory) -> Standing | None:
+    advised = [comment.id for comment, marker in thread.ours if says_the_same(comment, marker, verdict)]
+    if verdict.kind in _ADVICE and advised:
+        answers = [read_masked(text) for text in answers_to(thread, max(min(advised), thread.recheck_id))]
+        if did_not_help(answers, _advice_of(verdict)):
+            return Standing.WITHDRAWN
+    label = _label_to_dismiss(verdict)
+    return Standing.DISMISSED if label and history.was_removed_by_a_person(label) else None
+
+
+def _labels_taken_back(verdict: Verdict) -> set[str]:
+    if verdict.kind is Kind.REPLY:
+        return {verdict.config.labels.needs_report, *filter(None, (answer.entry.label for answer in verdict.replies))}
+    return set(labels.of_diagnosis(verdict.suspected, verdict.config)) if verdict.suspected else set()
+
+
+def _advice_of(verdict: Verdict) -> str:
+    if not verdict.suspected:
+        return f"{verdict.replies[0].entry.title} {verdict.replies[0].entry.message}"
+    lead = verdict.suspected[0]
+    return f"{lead.summary} {lead.fix.text} {' '.join(lead.fix.commands)}"
+
+
+def _label_to_dismiss(verdict: Verdict) -> str | None:
+    names = verdict.config.labels
+    return {Kind.DIAGNOSIS: names.mismatch, Kind.REQUEST: names.needs_report}.get(verdict.kind or Kind.CLEAN)
+
+
+def _plan_comment(
+    thread: Thread, verdict: Verdict, standing: Standing | None, history: LabelHistory, remarks: Sequence[str]
+) -> Plan:
+    def render(kind: Kind) -> str:
+        return verdict.render(kind, thread.recheck_id, remarks, standing)
+
+    if not thread.ours:
+        if thread.unanswered or (verdict.kind and not standing and not history.shows_a_comment):
+            return Plan((PostComment(render(verdict.kind or Kind.CLEAN)),))
+        return Plan(withheld=(_NOT_POSTED,) if verdict.kind and not standing else ())
+
+    (current, marker), *spare = ours_to_keep_first(thread, verdict)
+    deletions = [DeleteComment(comment.id) for comment, _ in spare]
+    resolved = marker.kind in (Kind.DIAGNOSIS, Kind.RESOLVED) and not thread.unanswered
+    body = render(verdict.kind or (Kind.RESOLVED if resolved else Kind.CLEAN))
+    if verdict.kind in _ADVICE and not standing and not says_the_same(current, marker, verdict):
+        # An edit notifies nobody.
+        return Plan((PostComment(body), DeleteComment(current.id), *deletions))
+    if current.body.replace("\r\n", "\n").strip() == body.strip():
+        return Plan(tuple(deletions))
+    return Plan((EditComment(current.id, body), *deletions))

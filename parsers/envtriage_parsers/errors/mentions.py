@@ -1,0 +1,59 @@
+"""Tells an error that happened from one whose words a template, a program or an aside only holds."""
+
+import re
+
+from envtriage_parsers.text.page import Page
+from envtriage_parsers.text.structure import CHECKLIST
+
+_NEAR = 400
+# Comments in code do count: people paste results there.
+_IN_CODE = re.compile(
+    r"""assertRaises | pytest\.raises | filterwarnings | \bmatch=
+    | ^(?:assert|if|elif)\ (?:not\ )?r?["'] | ^case\ $ | \w\ =\ \w*Error\(f?["']
+    | ^(?:raise|except|class|def)\s
+    | "(?:content|prompt)":\ ?"     # a message to a language model
+    """,
+    re.VERBOSE,
+)
+_LIST_ITEM = re.compile(r"""r?(["'])[^"']*\1,""")
+_DISOWNED = re.compile(
+    r"""(?: \b(?:if\ you|who)\ (?:see|get|hit|encounter)s? | \bnot\ the\ same\ as | \bunlike | \bno\ longer\ (?:get|see)
+          | ^\#\ ?(?:fixes|avoids|prevents) | ^\#.*\ to\ avoid | \bhad\ to\b.*\ to\ avoid
+        )\b (?:(?![.;]\ |\bbut\b|\bi\b).){0,80}$     # and the clause goes on up to the error
+    | \b(?: is\ not | no | (?:do\ not|don't|did\ not|didn't|never)\ (?:get|got|see|saw|hit)
+          | (?<!not\ )(?<!n't\ )(?<!never\ )got\ (?:past|around|rid\ of)
+        )\ (?:the\ )?(?:error\ )?[`"][^`"]{0,80}$
+    """,
+    re.VERBOSE,
+)
+_PAST = re.compile(r"\b(?:at first|first (?:had|got)|initially|originally|earlier|previously)\b|之前")
+# A clause that turns away from it, or says that it was mended.
+_OVER = re.compile(
+    r"\bbut\b(?!.*(?:\bnot\b|n't|\bstill\b|\bagain\b))|(?<!not )(?<!n't )\b(?:fixed|solved|resolved) (?:it|that|this)\b"
+    r"|已经?解决"
+)
+# The sentence goes on from the quoted error to its end, and sets no condition for that.
+_GONE = re.compile(
+    r"""[^`"]{0,300}[`"] (?:(?![.;!?]\ |n't|\b(?:not|never|nothing|if|how|hoped?|thought|only)\b).){0,60}?
+    \b(?: (?:is|was|has)\ (?:now\ )?gone | went\ away | disappeared | no\ longer\ (?:happens|occurs|appears)
+        | (?:sorted|cleared)\ (?:it|that|this)\ (?:out|up) )\b
+    (?![^.]{0,80}\b(?:when|if|only|on|with|for|until|again|back|still|but)\b)
+    """,
+    re.VERBOSE,
+)
+_IN_QUOTES = re.compile(r"""(?:^|\s)[`"][^`"]{0,80}$""")
+
+
+def is_only_mentioned(page: Page, index: int, offset: int) -> bool:
+    """Asks this of the error that starts at `offset`, on line `index`."""
+    line, column = page.lines[index], offset - page.offset_of(index)
+    before, after = line[max(column - _NEAR, 0) : column], line[column : column + _NEAR]
+    if not before:
+        return False
+    if CHECKLIST.match(line) or _IN_CODE.search(before) or _LIST_ITEM.fullmatch(before + after):
+        return True
+    if before.endswith('AssertionError: "') and '" does not match "' in after:
+        return True
+    before, after = before.lower(), after.lower()
+    is_over = (_PAST.search(before) and _OVER.search(after)) or (_IN_QUOTES.search(before) and _GONE.match(after))
+    return bool(_DISOWNED.search(before) or is_over)

@@ -1,0 +1,1 @@
+"""What the reporter's own words and a form's answers say."""

@@ -1,0 +1,1 @@
+"""Pasted text as clean lines, and what each line is."""
