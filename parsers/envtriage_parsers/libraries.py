@@ -1,8 +1,10 @@
-"""Recognises the files of the vendors' GPU libraries."""
+"""Recognises the files of the vendors' GPU libraries, of the libraries that frameworks link to, and their headers."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
+
+from envtriage_parsers.tables import load_table
 
 _STEMS = {
     "nvidia": r"cudnn(?:_[a-z_]{2,40})?|cublaslt|cublas|cudart|cufftw?|cusparselt|cusparse|cusolver(?:mg)?|curand|cupti"
@@ -19,6 +21,17 @@ _FILE = re.compile(
     rf"|(?P<dll>{_STEM})(?:64)?(?:[_.]?(?P<dll_number>\d{{1,4}})(?:_0|\.\d\.\d)?)?\.dll)$",
     re.IGNORECASE,
 )
+_CUDA_HEADER = re.compile(
+    r"(?:cuda(?:_(?:runtime|runtime_api|fp\d+|bf16|profiler_api))?|cublas(?:_v2|_api|Lt)?|cudnn(?:_version)?|cufft|nccl"
+    r"|curand(?:_kernel)?|cusparse|cusolver(?:Dn|_common)|cupti|nvrtc|nvml|nvToolsExt|NvInfer|crt/host_\w+)\.h"
+    r"|(?:thrust|cub|nv|cuda/std)/.*"
+)
+_OTHER_HEADERS = {
+    "python": r"(?:.*/)?(?:Python|pyconfig)\.h",
+    "c": r"(?:stdio|stdlib|assert|limits|crtdefs|corecrt|basetsd)\.h",
+    "rocm": r"(?:hip|hipblas|hipblaslt|hipsparse|rocblas|rocprim|miopen|rccl)/.*",
+    "oneapi": r"(?:level_zero|sycl)/.*|CL/sycl\.hpp",
+}
 
 
 class Library(NamedTuple):
@@ -40,3 +53,46 @@ def maker_of_library(component: str) -> str | None:
     """nvidia, amd or intel. None for what is no library."""
     stem = "nvcuda" if component == "libcuda" else component
     return next((maker for maker, stems in _STEMS.items() if stem != "cuda" and re.fullmatch(stems, stem)), None)
+
+
+def supporting_library(file: str) -> str | None:
+    """Whose a library outside a vendor's core is, in words, such as "Intel's MKL"."""
+    rows = load_table("libraries", __package__)["support"]["rows"]
+    return next((whose for pattern, whose in rows if re.match(rf"(?:{pattern})\.", file, re.IGNORECASE)), None)
+
+
+def is_ffmpegs(file: str) -> bool:
+    return bool(re.match(r"lib(?:av(?:util|codec|format|device|filter)|sw(?:scale|resample))\.", file))
+
+
+def is_of_a_gpu_build(file: str) -> bool:
+    """Whether only a package's build for some GPU would hold it."""
+    return bool(re.search(r"^lib(?:cu|nv)|cuda|rocm|hip|xpu|gpu", file))
+
+
+def is_bundled(file: str) -> bool:
+    """Whether it has the hash in its name that auditwheel gives a wheel's own copy."""
+    return bool(re.search(r"-[0-9a-f]{8}\.", file))
+
+
+def python_of_library(file: str) -> str | None:
+    """3.11 for libpython3.11.so.1.0."""
+    found = re.match(r"libpython(3\.\d+)", file)
+    return found and found[1]
+
+
+def is_pythons_link_name(name: str) -> bool:
+    """Whether `-l` with this name asks for Python's own library."""
+    return bool(re.fullmatch(r"python3[\d.]*t?", name))
+
+
+def soname_of(file: str) -> str:
+    """The file's name, for cuDNN with only its major: it tries its full version first, and then that."""
+    return re.sub(r"(libcudnn\w*\.so\.\d+)[.\d]*", r"\1", re.split(r"[/\\]", file)[-1])
+
+
+def owner_of_header(header: str) -> str | None:
+    """cuda, python, c, rocm or oneapi."""
+    if _CUDA_HEADER.fullmatch(header):
+        return "cuda"
+    return next((owner for owner, names in _OTHER_HEADERS.items() if re.fullmatch(names, header)), None)

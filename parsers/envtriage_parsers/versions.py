@@ -11,6 +11,7 @@ _DOTTED = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,3}")
 _DRIVER = re.compile(r"(?<![\d.])\d{3}\.\d{2,3}(?:\.\d{2})?(?!\d)")
 _INTEGER = re.compile(r"\d{4,6}(?![\d.])")
 _NUMBERS = re.compile(r"\d{1,9}(?:\.\d{1,9}){0,5}")
+_RELEASE = re.compile(r"(\d+(?:\.\d+){2,4}(?:\.post\d+)?)(?:\+(?:cu\d+|cpu|rocm[\d.]*\d|xpu))?")
 # The names that people and imports use for a distribution.
 _ALIASES = {
     "pytorch": "torch",
@@ -90,3 +91,41 @@ def _cudnn_integer(value: int) -> str | None:
         return None
     major, rest = divmod(value, 1000 if value < 9000 else 10000)
     return f"{major}.{rest // 100}.{rest % 100}"
+
+
+def release_of(version: str | None) -> str | None:
+    """The version without its variant. Nightly, source and container builds are no release."""
+    found = _RELEASE.fullmatch(version or "")
+    return found[1] if found else None
+
+
+def is_plain(version: str) -> bool:
+    """Whether it is only numbers and dots."""
+    return bool(version) and not version.strip("0123456789.")
+
+
+def cuda_of_variant(variant: str) -> str | None:
+    """12.8 for cu128. None for any other label."""
+    return cuda_tag(variant[2:]) if re.fullmatch(r"cu\d{2,3}", variant) else None
+
+
+def torch_in_label(version: str) -> tuple[str, bool] | None:
+    """The series of torch that a version such as 2.2.0+cu128torch2.9 names, and whether later ones do too."""
+    found = re.search(r"\+.*(?:torch|pt)(\d)\.?(\d{1,2})(.*higher)?", version)
+    return (f"{found[1]}.{found[2]}", bool(found[3])) if found else None
+
+
+def split_requirement(text: str) -> tuple[str, str]:
+    """A name, and its bounds if it has any."""
+    name, *bounds = re.split(r"(?=[<>=!~])", text.replace(" ", ""), maxsplit=1)
+    return name.rstrip(","), "".join(bounds)
+
+
+def name_before_version(text: str) -> str:
+    """The package in a requirement, or in a folder's name such as numpy-1.26.4.dist-info."""
+    return package_name(re.split(r"-\d|[<>=!~ ]", text)[0])
+
+
+def without_labels(specifier: str) -> str:
+    """==2.5.1 for ==2.5.1+cu124."""
+    return re.sub(r"\+[\w.]*", "", specifier)

@@ -6,15 +6,19 @@ from pathlib import Path
 import pytest
 
 import envtriage
-from envtriage.diagnosis.case.signs import UndeclaredName, captures_of
 from envtriage.diagnosis.rules import CAUSES
+from envtriage_parsers import details
+from envtriage_parsers.details.marks import UndeclaredName, mark
+from envtriage_parsers.details.occurrence import captures_by_kind
 from envtriage_parsers.errors import catalogue
 from envtriage_parsers.prose import words
+from envtriage_parsers.tables import load_table
 from tests.support.reports import diagnosed
 
 DIAGNOSIS = Path(envtriage.__file__).parent / "diagnosis"
 SOURCES = sorted(DIAGNOSIS.rglob("*.py"))
-CAPTURES = {capture for kind in (*catalogue.entries(), "exception") for capture in captures_of(kind)}
+CAPTURES = set().union(*captures_by_kind().values())
+MARKS = load_table("marks", "envtriage_parsers.details")
 
 
 def texts_in(nodes):
@@ -37,11 +41,18 @@ def compared_with(tree, attribute):
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.relative_to(DIAGNOSIS).as_posix())
 def test_kinds_areas_and_captures_are_declared(source):
     tree = ast.parse(source.read_text(encoding="utf-8"))
-    for kind in (*calls_in(tree, "case", "shown", "first"), *compared_with(tree, "kind")):
-        captures_of(kind)
+    assert {*calls_in(tree, "case", "shown", "first"), *compared_with(tree, "kind")} <= captures_by_kind().keys()
+    assert {*calls_in(tree, "", "part", "parts", "has", "_first_part")} <= MARKS.keys()
     areas = {entry.area for entry in catalogue.entries().values()} | set(words.areas().values())
     assert {*calls_in(tree, "case", "failure"), *compared_with(tree, "area")} <= areas
     assert {*calls_in(tree, "", "value"), *calls_in(tree, "sign", "version")} <= CAPTURES
+
+
+@pytest.mark.parametrize("name", MARKS)
+def test_each_mark_is_found_in_its_example_and_is_used(name):
+    assert mark(name).values_in(MARKS[name]["example"])
+    readers = (*SOURCES, *Path(details.__file__).parent.glob("*.py"))
+    assert any(f'"{name}"' in path.read_text(encoding="utf-8") for path in readers)
 
 
 def test_an_undeclared_name_is_an_error():
@@ -50,7 +61,7 @@ def test_an_undeclared_name_is_an_error():
     with pytest.raises(UndeclaredName):
         sign.value("typo")
     with pytest.raises(UndeclaredName):
-        captures_of("no-such-kind")
+        sign.has("no-such-mark")
 
 
 def test_each_cause_has_one_module_and_one_test_file_of_its_name():

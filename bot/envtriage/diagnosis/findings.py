@@ -11,6 +11,7 @@ from typing import Literal
 
 from envtriage.diagnosis.plans import Plan, Step
 from envtriage_parsers import Reading
+from envtriage_parsers.text.excerpts import excerpt
 
 Shell = Literal["sh", "powershell", "cmd"]
 
@@ -18,7 +19,6 @@ _SHELL_NAMES = {"sh": "bash or zsh", "powershell": "PowerShell", "cmd": "the Com
 
 _UNQUOTABLE = re.compile(r"[`\s\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 _LONGEST_VALUE = 160
-_LONGEST_EVIDENCE = 260
 
 
 def quote(value: object) -> str:
@@ -44,20 +44,8 @@ class Evidence:
 
 
 def evidence_at(reading: Reading, source: int, line: int, focus: str) -> Evidence:
-    """Of a long line, the part around `focus`."""
-    text = reading.lines[line - 1]
-    if len(text) > _LONGEST_EVIDENCE:
-        found = re.search(r"\s+".join(map(re.escape, focus[:40].split())), text)
-        position = found.start() if found else 0
-        start = (text.find(" ", position - 60, position) + 1 or position) if position > 100 else 0
-        end = start + _LONGEST_EVIDENCE
-        space = text.rfind(" ", end - 20, end + 1) if end < len(text) else -1
-        text = text[start : space if space > 0 else end].rstrip()
-        if reading.lines[line - 1].startswith("|") and start:
-            # The cells that follow mean nothing without the start of their row.
-            cell_end = text.find(" |", position - start)
-            text = text[:cell_end].removesuffix("`") if cell_end > 0 else text
-    return Evidence(line, text, source)
+    """A line of the text or, of a long one, the part around `focus`."""
+    return Evidence(line, excerpt(reading.lines[line - 1], focus), source)
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,11 +28,10 @@ def overview(machine: Machine) -> str:
 
 
 def failed_imports(machine: Machine) -> Iterator[str]:
-    """The collector could not look inside these."""
-    failed = (fact for fact in machine.facts if fact.state is State.FAILED and fact.role is Role.LOADED)
-    for fact in islice((fact for fact in failed if fact.component != "run"), 3):
-        error = f" ({quote(fact.detail)})" if fact.detail else ""
-        what = "the program fails" if fact.component == "program" else f"{quote(fact.component)} fails to load"
+    """A sentence for each thing that failed to load, since the collector could not look inside it."""
+    for failed in islice((one for one in machine.failed_loads if one.component != "run"), 3):
+        error = f" ({quote(failed.error)})" if failed.error else ""
+        what = "the program fails" if failed.component == "program" else f"{quote(failed.component)} fails to load"
         yield f"The report shows that {what}{error}."
 
 

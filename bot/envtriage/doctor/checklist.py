@@ -9,6 +9,7 @@ from itertools import islice
 
 from envtriage.collector.catalog import MODULES
 from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
+from envtriage.diagnosis.case.views import Damage, FailedLoad
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.model import NO_PACKAGE
@@ -22,7 +23,11 @@ _OTHER_PYTHONS = {
     "nearby": "An environment nearby is not activated: {}",
     "user-site": "Packages also come from the user site: {}",
 }
-_DAMAGE = {"missing": "has lost", "wrong-size": "has a file of the wrong size:", "half-removed": "is half removed:"}
+_DAMAGE = {
+    Damage.MISSING: "has lost",
+    Damage.WRONG_SIZE: "has a file of the wrong size:",
+    Damage.HALF_REMOVED: "is half removed:",
+}
 _BUILDS = {"cuda": "CUDA", "rocm": "ROCm", "xpu": "XPU"}
 
 
@@ -55,14 +60,14 @@ def checklist(machine: Machine, program_error: str | None = None) -> list[Check]
 
 def _pythons(machine: Machine, fine: Status) -> Iterator[Check]:
     if version := machine.version_of("python"):
-        places = (f" in {fact.path} ({fact.via or fact.detail})" for fact in machine.all("environment"))
-        yield Check(fine, f"Python {version}{next(places, '')}")
+        own = machine.environment
+        yield Check(fine, f"Python {version}" + (f" in {own.prefix} ({own.conda_tool or own.owner})" if own else ""))
     # uv's environments are meant to have no pip of their own.
-    is_uvs = any((fact.detail or "").startswith("uv-") for fact in machine.all("environment"))
+    is_uvs = machine.environment and machine.environment.owner.startswith("uv-")
     telling = _OTHER_PYTHONS.keys() - {"pip" if is_uvs else ""}
-    others = (fact for fact in machine.all("interpreter") if fact.detail in telling)
-    for fact in islice(others, len(_OTHER_PYTHONS)):
-        yield Check(Status.ODD, _OTHER_PYTHONS[fact.detail or ""].format(fact.path))
+    others = (one for one in machine.interpreters if one.which in telling)
+    for other in islice(others, len(_OTHER_PYTHONS)):
+        yield Check(Status.ODD, _OTHER_PYTHONS[other.which].format(other.path))
 
 
 def _gpus(machine: Machine, fine: Status) -> Iterator[Check]:
@@ -70,13 +75,13 @@ def _gpus(machine: Machine, fine: Status) -> Iterator[Check]:
     parts = [f"{count} x {name}" if count > 1 else name for name, count in names]
     if driver := machine.version_of("driver"):
         parts.append(f"driver {driver}" + (f" for CUDA up to {machine.highest_cuda}" if machine.highest_cuda else ""))
-    refusals = machine.all("libcuda", Role.LOADED, state=State.FAILED)
+    refusals = [one for one in machine.failed_loads if one.component == "libcuda"]
     if parts:
         yield Check(Status.FACT if refusals else fine, ", ".join(parts))
     elif machine.has_report_that(Trait.LOOKS_FOR_GPUS):
         yield Check(Status.FACT, "No GPU was found")
     if refusals:
-        yield Check(Status.ODD, f"The driver does not start: {refusals[0].detail}")
+        yield Check(Status.ODD, f"The driver does not start: {refusals[0].error}")
 
 
 def _imports(machine: Machine, fine: Status) -> Iterator[Check]:
@@ -90,15 +95,13 @@ def _imports(machine: Machine, fine: Status) -> Iterator[Check]:
             yield Check(Status.ODD if is_blind else fine, text)
         elif version and name in FRAMEWORKS and not machine.all(name, Role.LOADED, state=State.FAILED):
             yield Check(Status.FACT, text)
-    for fact in islice(filter(_is_failed_import, machine.facts), len(MODULES)):
-        yield Check(
-            Status.FAILED, f"{fact.component} does not import: {(fact.detail or 'no reason given').rstrip(':')}"
-        )
+    for failed in _failed_imports(machine)[: len(MODULES)]:
+        reason = (failed.error or "no reason given").rstrip(":")
+        yield Check(Status.FAILED, f"{failed.component} does not import: {reason}")
 
 
-def _is_failed_import(fact: Fact) -> bool:
-    is_module = fact.process is None and fact.role is Role.LOADED and fact.component not in ("libcuda", "driver")
-    return fact.state is State.FAILED and is_module
+def _failed_imports(machine: Machine) -> list[FailedLoad]:
+    return [one for one in machine.failed_loads if not one.fact.process and one.component not in ("libcuda", "driver")]
 
 
 def _traits(machine: Machine, framework: str) -> Iterator[str]:
@@ -132,15 +135,17 @@ def _unmet(machine: Machine, fact: Fact) -> str | None:
 
 
 def _damage(machine: Machine) -> Iterator[Check]:
-    first_of_each = {fact.owner: fact for fact in reversed(machine.all("damage"))}
-    for fact in islice(reversed(first_of_each.values()), _MOST_OF_A_KIND):
-        yield Check(Status.ODD, f"{fact.owner} {_DAMAGE[fact.detail or '']} {fact.path}")
+    first_of_each = {one.package: one for one in reversed(machine.damaged_files)}
+    for one in islice(reversed(first_of_each.values()), _MOST_OF_A_KIND):
+        yield Check(Status.ODD, f"{one.package} {_DAMAGE[one.damage]} {one.fact.path}")
 
 
 def _program(machine: Machine, error: str | None) -> Iterator[Check]:
-    for fact in machine.all("program")[:1]:
-        yield Check(Status.OK, f"The program {fact.detail}")
-    for fact in machine.all("program", state=State.FAILED)[:1]:
-        is_repeat = error in (other.detail for other in machine.facts if _is_failed_import(other))
+    if not (program := machine.program):
+        return
+    if program.succeeded:
+        yield Check(Status.OK, f"The program {program.ending}")
+    else:
+        is_repeat = error in (failed.error for failed in _failed_imports(machine))
         reason = ", with the same error" if is_repeat else f": {error}"
-        yield Check(Status.FAILED, f"The program {fact.detail}{reason if error else ''}")
+        yield Check(Status.FAILED, f"The program {program.ending}{reason if error else ''}")

@@ -19,6 +19,19 @@ _INSTALLED = re.compile(r"(.*?)(?:/lib(?:64)?(?:/python[\d.]*t?)?)?/(?:site|dist
 _CHECKOUT = re.compile(r"/(?:([A-Za-z]\w{1,60})/\1|(?:src|python)/([A-Za-z]\w{1,60}))/(?!.*/(?:src|python)/)")
 _ISOLATED_BUILD = re.compile(r"/pip-build-env-|/builds-v\d/[^/]+/lib|/build-env-", re.IGNORECASE)
 _BUILD_BACKEND = re.compile(r"(?:^|/)setup\.py$|/_?in_process\.py$|/build_meta\.py$|/scikit_build_core/")
+_USER_SITE = re.compile(r"/\.local$|/AppData/Roaming/Python/Python\d+$|/Library/Python/3\.\d+/lib/python$", re.I)
+_OWN_ENVIRONMENT = re.compile(r"/envs/[^/]+$|env[^/]*$|/python_embed+ed$", re.IGNORECASE)
+_STANDARD_LIBRARY = re.compile(r"/lib(?:64)?/python3\.\d+t?/|^[A-Za-z]:/.*/Lib/", re.IGNORECASE)
+_PYTHON_RELEASE = re.compile(r"/python(3\.\d+)t?/(?:site|dist)-packages/|/Python(3)(\d+)/(?:Lib/)?site-packages/", re.I)
+_MODULE_FILE = re.compile(r"(\w+)(?:/__init__)?\.py$")
+# A compiled module, and not a library: the loader names the one that it was opening.
+_EXTENSION = re.compile(r"/(?!lib)(\w{1,80})(?:\.[\w-]{1,60})?\.(?:so|pyd)\b")
+_LOADS_FOR_OTHERS = re.compile(r"importlib|/ctypes/|/torch/_ops\.py$|/load_library\.py$|/utils/versions\.py$|\.pyx$")
+_RELAYING_FUNCTIONS = ("__getattr__", "getattr", "_get_module")
+_RELAYING_FILES = re.compile(r"importlib|/(?:deprecations?|import_utils|lazy_loader|module_wrapper)\.py$")
+_CELL = re.compile(r"Cell In|<ipython-input|/ipykernel_\d|/tmp/ipython-input|^/content/|^/kaggle/")
+_SYSTEM_SITE = re.compile(r"^/usr/(?:local/)?lib/python3[\d.]*/dist-packages/")
+_FINDS_A_LIBRARY = re.compile(r"_*(?:load|find)_\w{0,20}lib\w{0,20}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +63,63 @@ class Frame:
     @property
     def is_build_backend(self) -> bool:
         return bool(_BUILD_BACKEND.search(self.path))
+
+    @property
+    def is_library(self) -> bool:
+        """Whether the file is installed, or Python's own."""
+        return self.environment is not None or bool(_STANDARD_LIBRARY.search(self.path))
+
+    @property
+    def is_in_user_site(self) -> bool:
+        return bool(_USER_SITE.search(self.environment or ""))
+
+    @property
+    def is_in_system_site(self) -> bool:
+        return bool(_SYSTEM_SITE.search(self.path))
+
+    @property
+    def is_in_a_notebook(self) -> bool:
+        return bool(_CELL.search(self.path))
+
+    @property
+    def is_in_own_environment(self) -> bool:
+        """Whether its environment was made for a purpose, as opposed to a Python's base installation."""
+        return bool(_OWN_ENVIRONMENT.search(self.environment or ""))
+
+    @property
+    def python_release(self) -> str | None:
+        """The Python that the file was installed for, such as "3.11"."""
+        found = _PYTHON_RELEASE.search(self.path)
+        return found and ".".join(filter(None, found.groups()))
+
+    @property
+    def module(self) -> str | None:
+        """The last part of the name under which the file is imported."""
+        found = _MODULE_FILE.search(self.path[-200:])
+        return found and found[1]
+
+    @property
+    def is_extension(self) -> bool:
+        return bool(_EXTENSION.search(self.path))
+
+    @property
+    def loads_for_its_caller(self) -> bool:
+        """Whether it only loads or checks what its caller names."""
+        return bool(_LOADS_FOR_OTHERS.search(self.path))
+
+    @property
+    def relays_a_lookup(self) -> bool:
+        """Whether it is the import system, a lazy module or a deprecation's shim."""
+        return self.function in _RELAYING_FUNCTIONS or bool(_RELAYING_FILES.search(self.path))
+
+    @property
+    def looks_for_a_library(self) -> bool:
+        return bool(_FINDS_A_LIBRARY.fullmatch(self.function))
+
+
+def frame_at(path: str) -> Frame:
+    """A frame for any path, to ask of it what a frame's path tells."""
+    return Frame(re.sub(r"\\+", "/", path), 0)
 
 
 def frame_in(text: str, line: int) -> Frame | None:

@@ -57,3 +57,8 @@ def _named(label: str, answer: str) -> Iterator[str]:
         yield "tensorflow" if name == "tf" else name.removesuffix("-gpu")
     elif re.match(r"gpus?\b", label) and re.search(r"[a-z] ?\d\d", answer, re.IGNORECASE):
         yield "gpu"
+
+
+def lists_alternatives(line: str) -> bool:
+    """Whether the versions on a line are what was tried in turn, and not what is installed side by side."""
+    return bool(re.search(r"\b(?:tried|tested|or|also|nor)\b|\bwith\b.*\bwith\b", line, re.IGNORECASE))

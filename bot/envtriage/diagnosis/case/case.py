@@ -1,31 +1,33 @@
 """What a rule is given: one machine, and the symptoms that still count."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, wraps
+from functools import cache, cached_property, wraps
 from typing import Any, NoReturn, TypeVar
 
 from envtriage.atlas import Platform
 from envtriage.diagnosis.case.focus.focus import Focus
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.case.project import Project
-from envtriage.diagnosis.case.signs import Sign, UndeclaredName, none_of_each_kind
-from envtriage.diagnosis.knowledge.vendors import PROFILES, Profile, stack_in
+from envtriage.diagnosis.case.signs import Sign
+from envtriage.diagnosis.knowledge.vendors import PROFILES, Profile, vendor_named
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
 from envtriage_parsers import Fact, Role, State
-from envtriage_parsers.text.structure import Part
+from envtriage_parsers.details.binaries import platform_shown_by
+from envtriage_parsers.details.installs import follows_an_install_command, is_in_a_build
+from envtriage_parsers.details.marks import UndeclaredName
+from envtriage_parsers.details.occurrence import captures_by_kind
 
 _Answer = TypeVar("_Answer")
 
 _MOST_ERRORS = 40
 _LINES_OF_A_LOG = 6
-_PATH_PLATFORMS = (
-    ("windows", re.compile(r"\b[A-Za-z]:[\\/](?!/)|\.dll\b")),
-    ("macos", re.compile(r"(?<![\w:])/Users/|/opt/homebrew/|\.dylib\b|-darwin\.so")),
-    ("linux", re.compile(r"/home/|/usr/|/root/|\.so\b")),
-)
 _VENDORS: dict[str | None, Vendor] = {profile.component: vendor for vendor, profile in PROFILES.items()}
+
+
+@cache
+def _none_of_each_kind() -> dict[str, Sequence[Sign]]:
+    return dict.fromkeys(captures_by_kind(), ())
 
 
 class _ByKind(dict[str, Sequence[Sign]]):
@@ -49,7 +51,7 @@ class Case:
         grouped: dict[str, list[Sign]] = {}
         for sign in sorted(self.signs, key=self._rank):
             grouped.setdefault(sign.kind, []).append(sign)
-        return _ByKind(none_of_each_kind(), **grouped)
+        return _ByKind(_none_of_each_kind(), **grouped)
 
     def _rank(self, sign: Sign) -> tuple[bool, bool]:
         return sign not in self.focus.signs, sign.survived
@@ -85,16 +87,19 @@ class Case:
     @cached_property
     def missing_operator(self) -> Sign | None:
         """vLLM only warns when its extension does not load, and fails later on the first operator that it needs."""
-        return next((sign for sign in self.shown("exception") if "_OpNamespace" in sign.value("message")), None)
+        return next((sign for sign in self.shown("exception") if sign.has("missing-operator")), None)
+
+    def stopped_an_installer(self, sign: Sign) -> bool:
+        """Whether an installer ran the code that failed, by the lines around the error or by the reporter's words."""
+        is_said = not sign.frames and self.shown("install-fails", "build-fails") and follows_an_install_command(sign)
+        return bool(is_said) or is_in_a_build(sign)
 
     def has_passed_over(self, sign: Sign) -> bool:
         """Scripts run nvidia-smi or rocminfo to learn whether there is a GPU, and their log goes on."""
         if (sign.failure and sign.failure.traceback) or self.shown("about-device"):
             return False
-        first = sign.symptom.last_line + 1
-        below = range(first, min(first + 2 * _LINES_OF_A_LOG, len(sign.reading.lines) + 1))
-        logged = sum(sign.reading.structure.part_at(line) in (Part.LOG, Part.CODE) for line in below)
-        return sign.kind in ("no-driver", "no-amd-driver") and "Error" not in sign.line and logged >= _LINES_OF_A_LOG
+        is_a_probes_answer = sign.kind in ("no-driver", "no-amd-driver") and not sign.has("names-an-error")
+        return is_a_probes_answer and sign.logged_lines_below(2 * _LINES_OF_A_LOG) >= _LINES_OF_A_LOG
 
     def entries_of(self, variable: str) -> list[str]:
         found = self.machine.variable(variable)
@@ -102,18 +107,14 @@ class Case:
 
     @cached_property
     def platform(self) -> str | None:
-        if self.machine.platform:
-            return self.machine.platform
-        lines = (text for sign in self.signs[:20] for text in (sign.line, *(one.path for one in sign.frames[-2:])))
-        paths = " ".join(lines)
-        return next((platform for platform, pattern in _PATH_PLATFORMS if pattern.search(paths)), self.chosen_platform)
+        return self.machine.platform or platform_shown_by(self.signs[:20]) or self.chosen_platform
 
     @cached_property
     def wheel_platform(self) -> Platform | None:
         """Where nothing shows the processor, it is the system's commonest."""
         machine = self.machine
         if self.platform == "macos":
-            is_intel = not machine.is_arm and any("x86_64" in (fact.detail or "") for fact in machine.all("os"))
+            is_intel = not machine.is_arm and machine.system.is_x86
             return Platform.MACOS_X86_64 if is_intel else Platform.MACOS_ARM64
         if self.platform == "windows" and not machine.is_jetson:
             return Platform.WINDOWS_ARM64 if machine.is_arm else Platform.WINDOWS_X86_64
@@ -125,7 +126,7 @@ class Case:
     def makers(self) -> dict[Vendor, Fact | Sign]:
         """Whose GPUs are here, by the reports, by the lines that only a GPU causes, and by the reporter's words."""
         said = {vendor: sign for vendor, profile in PROFILES.items() if (sign := self.first(*profile.said))}
-        seen = {stack_in(sign.symptom.text) or Vendor.NVIDIA: sign for sign in self.signs if sign.sees_gpu}
+        seen = {vendor_named(sign.stack) or Vendor.NVIDIA: sign for sign in self.signs if sign.sees_gpu}
         return {**said, **seen, **self.machine.makers}
 
     @cached_property
@@ -141,7 +142,7 @@ class Case:
         if self.platform == "macos":
             return Vendor.APPLE
         failure = self.failure("gpu", "kernel")
-        in_error = stack_in(failure.symptom.text) if failure else None
+        in_error = vendor_named(failure.stack) if failure else None
         return _VENDORS.get(self.machine.accelerator) or self.gpu_vendor or in_error or Vendor.NVIDIA
 
     @property

@@ -1,49 +1,25 @@
 """The facts of one machine, and the questions that rules ask of them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from envtriage.diagnosis.case.gpus import Gpu, gpus_in
+from envtriage.diagnosis.case.views import DamagedFile, FailedLoad, Interpreter, Program, PythonEnvironment
 from envtriage.diagnosis.findings import Evidence, evidence_at
 from envtriage.diagnosis.knowledge import hardware, releases, vendors
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Targets, Variable, Vendor, Version, version_in
 from envtriage_parsers import Fact, Reading, Report, Role, State
 from envtriage_parsers.prose.answers import without_examples
+from envtriage_parsers.systems import System, system_in
 from envtriage_parsers.traits import Trait
 
 FRAMEWORKS = ("torch", "tensorflow", "jax", "paddlepaddle", "cupy", "onnxruntime")
 
 # No real machine has more, and rules compare them in pairs.
 _MOST_FACTS_OF_A_COMPONENT = 100
-_PLATFORMS = (
-    ("wsl", re.compile(r"wsl|microsoft-standard", re.IGNORECASE)),
-    ("windows", re.compile(r"windows|win32|\bwin ?1[01]\b", re.IGNORECASE)),
-    ("macos", re.compile(r"mac ?os|darwin|osx|macbook|apple", re.IGNORECASE)),
-    ("linux", re.compile(r"linux|ubuntu|debian|centos|fedora|rhel|red ?hat", re.IGNORECASE)),
-)
-
-
-@dataclass(frozen=True)
-class Gpu:
-    name: str | None
-    vendor: Vendor | None
-    target: hardware.Target | None
-    fact: Fact
-
-    @property
-    def capability(self) -> hardware.Capability | None:
-        return None if isinstance(self.target, str) else self.target
-
-    @property
-    def generation(self) -> str | None:
-        return self.capability and hardware.generation(self.capability)
-
-    @property
-    def is_integrated(self) -> bool:
-        return vendors.is_integrated(self.name or "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,23 +199,7 @@ class Machine:
 
     @cached_property
     def gpus(self) -> tuple[Gpu, ...]:
-        facts = self.all("gpu", Role.INSTALLED) or self.all("gpu", Role.STATED)
-        named = [fact for fact in facts if fact.detail]
-        unnamed = {fact.version for fact in facts if not fact.detail}
-        # A capability on a line of its own belongs to the named GPUs only where there is no choice.
-        shared = next(iter(unnamed)) if len(unnamed) == len({fact.detail for fact in named}) == 1 else None
-        return tuple(self._gpu(fact, fact.version or shared) for fact in named or facts)
-
-    def _gpu(self, fact: Fact, printed: str | None) -> Gpu:
-        name = fact.detail or ""
-        vendor, gfx = vendors.maker_of(name), printed if printed and printed.startswith("gfx") else None
-        if vendor is Vendor.AMD or (gfx and not vendor):
-            return Gpu(fact.detail, Vendor.AMD, gfx or hardware.gfx_of(name), fact)
-        capability = hardware.capability(printed) or hardware.capability_of(name)
-        # On ROCm and XPU, torch makes a capability up.
-        if vendor is Vendor.NVIDIA or (capability and not vendor and self.accelerator not in ("rocm", "xpu")):
-            return Gpu(fact.detail, Vendor.NVIDIA, capability, fact)
-        return Gpu(fact.detail, vendor, None, fact)
+        return gpus_in(self.all("gpu", Role.INSTALLED) or self.all("gpu", Role.STATED), self.accelerator)
 
     def gpus_of(self, vendor: Vendor | None) -> list[Gpu]:
         """Beside a card, a processor's graphics are not the GPU that is meant."""
@@ -257,16 +217,50 @@ class Machine:
         return {vendor: fact for vendor, fact in found.items() if vendor in cards} or found
 
     @cached_property
+    def system(self) -> System:
+        return system_in(
+            *(" ".join(fact.detail or "" for fact in self.all("os", role)) for role in (Role.INSTALLED, Role.STATED))
+        )
+
+    @property
     def platform(self) -> str | None:
-        for role in (Role.INSTALLED, Role.STATED):
-            names = " ".join(fact.detail or "" for fact in self.all("os", role))
-            if found := next((platform for platform, pattern in _PLATFORMS if pattern.search(names)), None):
-                return found
-        return None
+        return self.system.platform
+
+    @property
+    def is_arm(self) -> bool:
+        return self.system.is_arm or self.is_jetson
+
+    @property
+    def images(self) -> list[str]:
+        """The container's image or kind, as the collector found it or else as the reporter named it."""
+        return [fact.detail or "" for fact in self.all("container") or self.all("image")]
+
+    @property
+    def environment(self) -> PythonEnvironment | None:
+        return next(map(PythonEnvironment, self.all("environment")), None)
+
+    @property
+    def interpreters(self) -> list[Interpreter]:
+        return list(map(Interpreter, self.all("interpreter")))
+
+    @property
+    def program(self) -> Program | None:
+        return next(map(Program, self.all("program") or self.all("program", state=State.FAILED)), None)
+
+    @property
+    def damaged_files(self) -> list[DamagedFile]:
+        return list(map(DamagedFile, self.all("damage")))
 
     @cached_property
-    def is_arm(self) -> bool:
-        return any(re.search("aarch64|arm64", fact.detail or "") for fact in self.all("os")) or self.is_jetson
+    def failed_loads(self) -> list[FailedLoad]:
+        return [FailedLoad(fact) for fact in self.facts if fact.state is State.FAILED and fact.role is Role.LOADED]
+
+    def conda_records(self, package: str) -> list[Fact]:
+        """The facts that show conda to have installed a package. `conda list` also lists what pip installed."""
+        listed = self.all(package, Role.INSTALLED)
+        return [
+            f for f in listed if f.via == "conda-meta" or (f.via == "conda" and not (f.detail or "").startswith("pypi"))
+        ]
 
     @cached_property
     def is_jetson(self) -> bool:

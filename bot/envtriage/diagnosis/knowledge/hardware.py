@@ -1,17 +1,15 @@
 """Which driver runs which CUDA, and which code runs on which GPU."""
 
-import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 from envtriage.diagnosis.knowledge import tables
+from envtriage_parsers import gpus
 from envtriage_parsers.versions import numbers
 
 Capability = tuple[int, int]
 Target = Capability | str
 """What a GPU runs: NVIDIA's compute capability, or AMD's name such as "gfx1100"."""
 
-_TARGET = re.compile(r"(?:(sm|compute)_)?(\d{1,2})(\d)([af]?)\b")
 # They run no other GPU's machine code, bar exceptions that the tables do not follow.
 JETSONS = {(5, 3), (6, 2), (7, 2), (8, 7), (10, 1), (11, 0)}
 ARM_ONLY = {*JETSONS, (12, 1)}
@@ -47,22 +45,7 @@ def capability(text: str | None) -> Capability | None:
 
 
 def capability_of(name: str) -> Capability | None:
-    return capability(_look_up("names", name))
-
-
-def gfx_of(name: str) -> str | None:
-    """lspci names a family of cards, as in "RX 6700/6700 XT / 6800M", and the first of them decides."""
-    return _look_up("amd-names", name.partition("/")[0])
-
-
-@lru_cache(maxsize=1024)
-def _look_up(table: str, name: str) -> str | None:
-    """A name that nvidia-smi cut keeps only its whole words."""
-    words = re.sub(r"\S*\.\.\.$", "", name[:200])
-    for value, pattern in tables.load("architectures")[table]["rows"]:
-        if re.search(rf"(?<![a-z0-9])(?:{pattern})(?:ti)?(?![a-z0-9])", words, re.IGNORECASE):
-            return str(value)
-    return None
+    return capability(gpus.capability_of(name))
 
 
 def generation(gpu: Capability) -> str | None:
@@ -92,11 +75,10 @@ def gfx_of_override(value: str) -> str | None:
 def runs_on(targets: str, gpu: Target) -> bool:
     if isinstance(gpu, str):
         return gpu in targets.split()
-    for kind, major, minor, suffix in _TARGET.findall(targets):
-        target = (int(major), int(minor))
+    for target, is_ptx, suffix in gpus.cuda_targets_in(targets):
         if suffix == "a":
             fits = target == gpu
-        elif kind == "compute" and not suffix:
+        elif is_ptx and not suffix:
             fits = target <= gpu
         else:
             fits = target == gpu or (target[0] == gpu[0] and target < gpu and gpu not in JETSONS)

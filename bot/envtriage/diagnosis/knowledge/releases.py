@@ -1,6 +1,5 @@
 """What released packages were built with and require, and which wheel holds which library."""
 
-import re
 from functools import lru_cache
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -8,18 +7,11 @@ from packaging.version import InvalidVersion
 
 from envtriage import atlas
 from envtriage.diagnosis.knowledge import tables
-from envtriage_parsers.versions import numbers, series_of
+from envtriage_parsers.versions import numbers, release_of, series_of
 
-_RELEASE = re.compile(r"(\d+(?:\.\d+){2,4}(?:\.post\d+)?)(?:\+(?:cu\d+|cpu|rocm[\d.]*\d|xpu))?")
 ANY_PYTHON = "3.12"
 # Where SGLang's server kept its pins.
 _SERVER_EXTRAS = ("srt", "runtime-common")
-
-
-def release_of(version: str | None) -> str | None:
-    """The version without its variant. Nightly, source and container builds are no release."""
-    found = _RELEASE.fullmatch(version or "")
-    return found[1] if found else None
 
 
 @lru_cache(maxsize=4096)
@@ -42,9 +34,13 @@ def pins(
     declared = found and found.requires(python or ANY_PYTHON, platform, _SERVER_EXTRAS)
     specifiers: dict[str, SpecifierSet] = {}
     for wanted in declared or ():
-        if wanted.specifier and (python or not re.search(r"python_\w*version", str(wanted.marker))):
+        if wanted.specifier and (python or not _depends_on_python(str(wanted.marker))):
             specifiers[wanted.name] = specifiers.get(wanted.name, SpecifierSet()) & wanted.specifier
     return {name: str(specifier) for name, specifier in specifiers.items()}
+
+
+def _depends_on_python(marker: str) -> bool:
+    return "python_version" in marker or "python_full_version" in marker
 
 
 def known_releases(package: str) -> list[str]:
@@ -93,6 +89,12 @@ def library_title(component: str) -> str:
 
 def wheel_stem(component: str) -> str:
     return str(tables.load("sonames")["wheels"][family(component)][1])
+
+
+def is_wheel_of(component: str, package: str) -> bool:
+    """Whether the package is one of NVIDIA's wheels for this library, for any CUDA."""
+    stem = wheel_stem(component)
+    return package == stem or (package[:-2] == f"{stem}-cu" and package[-2:].isdecimal())
 
 
 def wheel_for(component: str, cuda_major: int) -> str:

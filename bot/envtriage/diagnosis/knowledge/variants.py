@@ -1,6 +1,5 @@
 """Which index has a wheel that is compiled for a given wheel of torch."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +8,7 @@ from envtriage.atlas import Platform
 from envtriage.diagnosis.knowledge import tables
 from envtriage.diagnosis.knowledge.torch_wheels import TorchWheel, default_wheel, torch_wheels
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
-from envtriage_parsers.versions import cuda_tag, numbers
+from envtriage_parsers.versions import cuda_of_variant, is_plain, numbers
 
 # These come in each of torch's variants, with its label in their version.
 LABELLED = ("torchvision", "torchaudio")
@@ -25,10 +24,10 @@ class Source:
 @lru_cache(maxsize=256)
 def wheel_of(version: str, platform: Platform) -> TorchWheel | None:
     """For a version with a label of CUDA or the CPU."""
-    found = re.fullmatch(r"([\d.]+)\+(?:cu(\d{2,3})|cpu)", version)
-    if not found:
-        return None
-    return TorchWheel(found[1], platform, *((Vendor.NVIDIA, cuda_tag(found[2])) if found[2] else (None, "")))
+    release, _, variant = version.partition("+")
+    if cuda := is_plain(release) and cuda_of_variant(variant):
+        return TorchWheel(release, platform, Vendor.NVIDIA, cuda)
+    return TorchWheel(release, platform, None) if is_plain(release) and variant == "cpu" else None
 
 
 def is_default(wheel: TorchWheel) -> bool:

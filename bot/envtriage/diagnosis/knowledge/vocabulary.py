@@ -3,15 +3,13 @@
 A `Fact` holds all of these as text. Rules get them from `Machine` as these types, each beside the fact that says so.
 """
 
-import re
 from dataclasses import dataclass
 from enum import Enum
 
 from envtriage.diagnosis.knowledge import hardware, releases
 from envtriage_parsers import Fact, Role
-from envtriage_parsers.versions import numbers
-
-_MOST_ENTRIES = 200
+from envtriage_parsers.paths import search_path_entries
+from envtriage_parsers.versions import numbers, release_of, split_requirement, without_labels
 
 
 class Vendor(str, Enum):
@@ -46,7 +44,7 @@ class Version:
     @property
     def release(self) -> str | None:
         """Without its variant. Nightly, source and container builds are no release."""
-        return releases.release_of(self.text)
+        return release_of(self.text)
 
     @property
     def is_observed(self) -> bool:
@@ -72,15 +70,14 @@ class Requirement:
     @classmethod
     def parse(cls, text: str) -> "Requirement":
         """As the catalogue captures one: a name, then at least one bound."""
-        name, specifier = re.split(r"(?=[<>=!~])", text.replace(" ", ""), maxsplit=1)
-        return cls(name.rstrip(","), specifier)
+        return cls(*split_requirement(text))
 
     def __str__(self) -> str:
         return f"{self.package}{self.specifier}"
 
     def accepts(self, version: Version) -> bool:
         """Whatever the variant."""
-        return releases.satisfies(version.text, re.sub(r"\+[\w.]*", "", self.specifier))
+        return releases.satisfies(version.text, without_labels(self.specifier))
 
     @property
     def lowest(self) -> Version:
@@ -113,7 +110,4 @@ class Variable:
     fact: Fact
 
     def entries(self, *, windows: bool) -> list[str]:
-        separator = ";" if windows else "[: ]" if self.name == "LD_PRELOAD" else ":"
-        entries = re.split(separator, self.value, maxsplit=_MOST_ENTRIES)[:_MOST_ENTRIES]
-        # A pasted `export` names the variable's earlier value, which nobody knows.
-        return [entry for entry in entries if entry and not re.match(rf"\$\{{?{self.name}", entry)]
+        return search_path_entries(self.name, self.value, windows=windows)

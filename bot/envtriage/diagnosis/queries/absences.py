@@ -1,6 +1,5 @@
 """The library files that the loader did not find: whose they are, and which release of its stack has them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,11 +9,10 @@ from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.knowledge import releases, tables
 from envtriage.diagnosis.knowledge.vendors import PROFILES
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
+from envtriage_parsers.details.binaries import is_named_with_its_folder, package_in_a_path
 from envtriage_parsers.libraries import Library, library_in, maker_of_library
 from envtriage_parsers.versions import numbers, package_name
 
-_HALF_OF_TORCH = re.compile(r"lib(?:torch|c10)_(cuda|hip|xpu)\.so")
-_PACKAGE_FOLDER = re.compile(r"-packages[\\/]{1,2}(\w{1,60})")
 _FIRST_UNSUFFIXED_CUDA = 13
 
 
@@ -55,9 +53,9 @@ class Absence:
 def absences(case: Case) -> Iterator[Absence]:
     """Those of the vendors' libraries, without what TensorFlow only tried."""
     # It quotes the loader's error in a notice that every machine without a GPU prints.
-    notices = {(sign.source, sign.symptom.line) for sign in case.shown("optional-library-not-found")}
+    notices = {sign.place for sign in case.shown("optional-library-not-found")}
     for sign in case.shown("library-not-found", "dll-not-found", "cudnn-not-found", "wheel-library-not-found"):
-        if (sign.source, sign.symptom.line) not in notices and (absence := _absence(sign)):
+        if sign.place not in notices and (absence := _absence(sign)):
             yield absence
 
 
@@ -74,28 +72,28 @@ def _absence(sign: Sign) -> Absence | None:
     file = sign.value("library")
     if library := library_in(file):
         # A loader that gives a DLL's folder has found that one, and misses another.
-        return None if sign.kind == "dll-not-found" and has_folder(sign) else Absence(sign, file, library)
+        return None if sign.kind == "dll-not-found" and is_named_with_its_folder(sign) else Absence(sign, file, library)
     return Absence(sign, "", Library("cudnn", None)) if sign.kind == "cudnn-not-found" and not file else None
-
-
-def has_folder(sign: Sign) -> bool:
-    return bool(re.search(rf"[\\/]{re.escape(sign.value('library'))}", sign.symptom.text))
 
 
 def loading_package(sign: Sign) -> str | None:
     """The installed package whose file could not be loaded: by that file's path, or else by who imported it."""
-    if folders := _PACKAGE_FOLDER.findall(sign.symptom.text) or _PACKAGE_FOLDER.findall(sign.line[:600]):
-        return package_name(folders[-1])
+    if package := package_in_a_path(sign):
+        return package
     frames = (frame for frame in reversed(sign.frames[-4:]) if frame.package)
     return next((package_name(frame.package or "") for frame in frames), None)
 
 
 def halves_of_torch(case: Case) -> Iterator[tuple[Sign, Vendor]]:
     """An extension misses a library that only one vendor's build of torch has."""
-    vendors = {profile.torch_library: vendor for vendor, profile in PROFILES.items()}
+    vendors = {
+        f"lib{library}_{profile.torch_library}.so": vendor
+        for vendor, profile in PROFILES.items()
+        for library in ("torch", "c10")
+    }
     for sign in case.shown("library-not-found"):
-        if found := _HALF_OF_TORCH.fullmatch(sign.value("library")):
-            yield sign, vendors[found[1]]
+        if vendor := vendors.get(sign.value("library")):
+            yield sign, vendor
 
 
 def is_foreign(case: Case, vendor: Vendor) -> bool:

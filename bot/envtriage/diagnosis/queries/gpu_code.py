@@ -1,7 +1,7 @@
 """Which GPUs a build has code for, and which code a GPU asks for."""
 
 from envtriage.diagnosis.case.case import Case, once_for_each_case
-from envtriage.diagnosis.case.machine import Gpu
+from envtriage.diagnosis.case.gpus import Gpu
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import hardware
 from envtriage.diagnosis.knowledge.hardware import Target

@@ -1,29 +1,22 @@
 """What was imported, beside what is installed."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis.case.machine import Machine, agree
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage_parsers import Fact, Role
+from envtriage_parsers.modules import WITH_RIVALS, framework_of_rival
 from envtriage_parsers.versions import numbers
 
-# The distributions that install one import name.
-RIVALS = {
-    "onnxruntime": r"onnxruntime(?:-(?:gpu|directml|openvino|training))?",
-    "paddlepaddle": r"paddlepaddle(?:-gpu)?",
-    "cupy": r"cupy(?:-cuda\d+x?)?",
-    "tensorflow": r"tensorflow(?:-cpu)?",
-}
 _NO_PACKAGES = ("libcuda", "libstdc++", "python", "driver", "cuda", "interpreter", "run")
 
 
 def distributions_of(machine: Machine, name: str) -> list[str]:
     """Those on this machine that install this import name."""
-    if name not in RIVALS:
+    if name not in WITH_RIVALS:
         return [name]
-    return [other for other in machine.components if other.startswith(name) and re.fullmatch(RIVALS[name], other)]
+    return [other for other in machine.components if other.startswith(name) and framework_of_rival(other) == name]
 
 
 def with_metadata(machine: Machine) -> Iterator[tuple[Fact, Fact | None]]:

@@ -1,34 +1,30 @@
 """Questions about loaded files that several rules ask."""
 
-import re
 from collections import defaultdict
 
 from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
-from envtriage_parsers import Fact, Role
+from envtriage_parsers import Fact, Role, paths
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.model import NO_PACKAGE
 from envtriage_parsers.versions import numbers
 
-_RENAMED = re.compile(r"\.libs[/\\]|-[0-9a-f]{8}\.so")
-_CUDA_FOLDER = re.compile(r"/(?:cuda-|cu)(1\d)(?:\.\d)?/")
-
 
 def folder_of(fact: Fact) -> str:
-    return re.sub(r"[/\\][^/\\]*$", "", re.sub(r"[^/.]{1,80}/[^/.]{1,80}/\.\./\.\./", "", (fact.path or "")[:600]))
+    return paths.folder_of(fact.path or "")
 
 
 def in_wheel(fact: Fact) -> bool:
     if fact.package:
         return fact.package != NO_PACKAGE
-    return bool(re.search(r"(?:site|dist)-packages[/\\]", fact.path or ""))
+    return paths.is_installed(fact.path or "")
 
 
 def is_vendored(fact: Fact) -> bool:
     """auditwheel gives a copy a name of its own, so that it displaces nothing."""
-    return bool(_RENAMED.search(fact.path or ""))
+    return paths.is_renamed_copy(fact.path or "")
 
 
 def major_of(fact: Fact) -> int | None:
@@ -36,8 +32,7 @@ def major_of(fact: Fact) -> int | None:
     library = library_in(fact.path or "")
     if known := numbers(library and library.number) or numbers(fact.version):
         return known[0]
-    folder = _CUDA_FOLDER.search(fact.path or "") if fact.component in ("cudart", "cublas", "nvrtc") else None
-    return int(folder[1]) if folder else None
+    return paths.cuda_major_in(fact.path or "") if fact.component in ("cudart", "cublas", "nvrtc") else None
 
 
 def files_by_process(machine: Machine, family: str) -> list[list[Fact]]:
@@ -64,7 +59,6 @@ def pin_on(machine: Machine, library: str) -> Requirement | None:
     """A framework's requirement on the wheel that holds this library."""
     if not releases.is_library(library):
         return None
-    stem = releases.wheel_stem(library)
-    names = [name for name in machine.components if re.fullmatch(rf"{stem}(?:-cu\d\d)?", name)]
+    names = [name for name in machine.components if releases.is_wheel_of(library, name)]
     pins = [pin for name in names for pin in machine.requirements_on(name)]
     return min(pins, key=lambda pin: (pin.owner != "torch", pin.owner not in FRAMEWORKS), default=None)

@@ -1,6 +1,5 @@
 """cuda-python's major does not fit the driver, the framework or its caller."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis.advice.goals.packages import Satisfied, Within
@@ -13,6 +12,7 @@ from envtriage.diagnosis.queries.names.dating import gaps
 from envtriage.diagnosis.queries.names.from_errors import missing_names
 from envtriage.diagnosis.rules._dated_names import fault_of
 from envtriage_parsers import Role
+from envtriage_parsers.symbols import is_cudas_call
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -44,13 +44,13 @@ def _other_major(case: Case, name: str, bindings: Version, who: str, cuda: Versi
 
 
 def _errors_in_bindings(case: Case) -> list[Sign]:
-    calls = (s for s in case.shown("signature-differs") if re.match(r"(?:cu|cuda|nvrtc)[A-Z]", s.value("function")))
+    calls = (s for s in case.shown("signature-differs") if is_cudas_call(s.value("function")))
     from_inside = (
         sign
         for sign in case.shown(
             "signature-differs", "attribute-missing", "exception", "driver-insufficient", "library-not-found"
         )
-        if any(re.search(r"cuda/(?:bindings|core)/", frame.path) for frame in sign.frames[-2:])
+        if any("cuda/bindings/" in frame.path or "cuda/core/" in frame.path for frame in sign.frames[-2:])
     )
     return [*calls, *from_inside]
 

@@ -1,6 +1,5 @@
 """A package's files are damaged or gone, or its compiled part was never built."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage import atlas
@@ -8,26 +7,20 @@ from envtriage.diagnosis.advice.goals.extensions import CompiledPartBuilt
 from envtriage.diagnosis.advice.goals.installs import BYTECODE_RENEWED, WHOLE_METADATA, Reinstalled
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
+from envtriage.diagnosis.case.views import Damage, DamagedFile
 from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.queries import damage
 from envtriage.diagnosis.queries.compiled_parts import AbsentPart, absent_parts
-from envtriage.diagnosis.queries.damage import Damage
 from envtriage.diagnosis.queries.names import damaged
 from envtriage.diagnosis.queries.names.from_errors import missing_names
 from envtriage_parsers import Role
-from envtriage_parsers.libraries import library_in
-from envtriage_parsers.versions import package_name
+from envtriage_parsers.details.binaries import holder_of_library, holder_of_unopened, is_named_bare
+from envtriage_parsers.libraries import is_bundled, is_of_a_gpu_build, library_in
+from envtriage_parsers.versions import name_before_version, package_name
 
-_DAMAGE = {"missing": "is gone", "wrong-size": "has another size than was installed"}
+_DAMAGE = {Damage.MISSING: "is gone", Damage.WRONG_SIZE: "has another size than was installed"}
 _MOST_DAMAGE = 20
-_NO_MATCH = re.compile(r"StopIteration|IndexError")
-_LOADER = re.compile(r"_*(?:load|find)_\w{0,20}lib\w{0,20}")
-_OF_ONE_BUILD = re.compile(r"^lib(?:cu|nv)|cuda|rocm|hip|xpu|gpu")
-_IS_THERE = re.compile(r"Permission denied|Too many open files|Cannot allocate memory")
-# auditwheel copies a library into the wheel under a name with a hash.
-_BUNDLED = re.compile(r"-[0-9a-f]{8}\.")
-_INSTALLED_FILE = re.compile(r"-packages[/\\]+(\w+)(?:\.libs)?[/\\][^\s:'\"]{0,200}$")
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -39,7 +32,7 @@ def find(case: Case) -> Iterator[Fault]:
         files = [frame for frame in sign.frames if not frame.path.startswith("<")]
         if files and files[-1].environment is not None and files[-1].function == "<module>":
             summary = f"A file that {quote(files[-1].package)} imports is corrupt."
-            goal: Goal = BYTECODE_RENEWED if "marshal" in sign.line else Reinstalled(files[-1].package)
+            goal: Goal = BYTECODE_RENEWED if sign.has("bytecode") else Reinstalled(files[-1].package)
             yield fault_behind(sign, summary, goal)
     yield from _own_files_gone(case)
     yield from _without_metadata(case)
@@ -58,7 +51,7 @@ def find(case: Case) -> Iterator[Fault]:
 
 def _has_a_reason(case: Case, part: AbsentPart) -> bool:
     """The part is there and did not load, or only some releases have it."""
-    if "NameError" in part.sign.line:
+    if part.sign.has("name-error"):
         return any(sign.area == "import" for sign in case.shown("undefined-symbol", "library-not-found"))
     history = atlas.python_module(part.module)
     return bool(history and len(history.releases) < len(history.read))
@@ -66,29 +59,30 @@ def _has_a_reason(case: Case, part: AbsentPart) -> bool:
 
 def _listed_damage(case: Case) -> Iterator[Fault]:
     machine = case.machine
-    listed = list(map(Damage, machine.all("damage")[:_MOST_DAMAGE]))
+    listed = machine.damaged_files[:_MOST_DAMAGE]
     if not listed:
         return
-    signs = {sign: damage.failed_at(case, sign) for sign in case.errors}
-    imports = {fact: damage.failed_import(case, fact) for fact in damage.failed_imports(case)[:_MOST_DAMAGE]}
+    signs = {sign: damage.route_of(case, sign) for sign in case.errors}
+    imports = {one.fact: damage.route_of_import(case, one) for one in damage.failed_imports(case)[:_MOST_DAMAGE]}
     for one in listed:
         users = frozenset(fact.owner for fact in machine.all(one.package, Role.REQUIRED) if fact.owner)
-        harmed = [fact for fact, failed in imports.items() if one.is_behind(failed, users)]
-        explains = [sign for sign, failed in signs.items() if one.is_behind(failed, users)]
-        what = _DAMAGE.get(one.fact.detail or "")
+        harmed = [fact for fact, failed in imports.items() if damage.is_behind(one, failed, users)]
+        explains = [sign for sign, failed in signs.items() if damage.is_behind(one, failed, users)]
+        is_half_removed = one.damage is Damage.HALF_REMOVED
+        what = _DAMAGE.get(one.damage)
         yield Fault(
             f"{quote(one.package)} is damaged: its file {quote(one.file)} {what}."
             if what
             else f"{quote(one.package)} is half removed: Python finds what is left of it, but its code is gone.",
             Reinstalled(one.package),
-            explains=[*explains, *(s for s in case.shown("import-fails") if one.is_half_removed and _names(s, one))],
+            explains=[*explains, *(s for s in case.shown("import-fails") if is_half_removed and _names(s, one))],
             evidence=[one.fact, *harmed[:1]],
-            breaks=Breaks(import_of=package_name(one.top_module)) if one.is_half_removed else NOTHING,
+            breaks=Breaks(import_of=package_name(one.top_module)) if is_half_removed else NOTHING,
             proven=bool(harmed),
         )
 
 
-def _names(sign: Sign, one: Damage) -> bool:
+def _names(sign: Sign, one: DamagedFile) -> bool:
     return package_name(one.top_module) in sign.packages
 
 
@@ -98,11 +92,8 @@ def _unreadable_library(case: Case, sign: Sign) -> Iterator[Fault]:
     library = library_in(name)
     if "libnvidia-" in name or (library and library.component == "libcuda"):
         return
-    before = sign.line[: sign.line.rfind(name)] if name else ""
-    in_path = _INSTALLED_FILE.search(before[-300:])
-    importer = sign.frames[-1] if sign.frames else None
-    is_bare_name = not before.endswith(("/", "\\"))
-    owner = in_path[1] if in_path else importer.package if importer and importer.environment and is_bare_name else None
+    in_path, importer = holder_of_library(sign), sign.frames[-1] if sign.frames else None
+    owner = in_path or (importer.package if importer and importer.environment and is_named_bare(sign) else None)
     if not (owner or library):
         return
     if sign.kind == "dll-invalid":
@@ -126,24 +117,23 @@ def _shipped_by(sign: Sign) -> str | None:
     """The installed package that should hold the library which the loader misses."""
     name = sign.value("library")
     # Which of these a package holds depends on its build, and so does whether it has them at all.
-    if library_in(name) or _OF_ONE_BUILD.search(name) or _IS_THERE.search(sign.line):
+    if library_in(name) or is_of_a_gpu_build(name) or sign.has("file-is-there"):
         return None
     # The loader gives a path only for the very file that it was asked to open.
-    in_path = _INSTALLED_FILE.search(sign.line[: sign.line.rfind(f"{name}: cannot open")][-300:])
-    if in_path and f"/{name}: cannot open" in sign.line:
-        return in_path[1]
+    if holder := holder_of_unopened(sign):
+        return holder
     importer = sign.frames[-1] if sign.frames else None
     # A function may be loading somebody else's plug-in, which was linked to another release.
     if not (importer and importer.environment is not None and importer.function == "<module>"):
         return None
-    is_own = _BUNDLED.search(name) or re.match(rf"lib{importer.package}[_.]", name)
+    is_own = is_bundled(name) or name.startswith((f"lib{importer.package}_", f"lib{importer.package}."))
     return importer.package if is_own else None
 
 
 def _without_own_library(case: Case) -> Iterator[Fault]:
     """A package that loads its library by hand says so, or takes the first of no matches."""
-    searches = [sign for sign in case.errors if _NO_MATCH.match(sign.line) and sign.frames]
-    in_vain = [sign for sign in searches if sign.frames[-1].environment and _LOADER.fullmatch(sign.frames[-1].function)]
+    searches = [sign for sign in case.errors if sign.has("no-match") and sign.frames]
+    in_vain = [sign for sign in searches if sign.frames[-1].environment and sign.frames[-1].looks_for_a_library]
     for sign in [*case.shown("own-library-not-found"), *in_vain]:
         package = sign.frames[-1].package if sign.frames else None
         summary = f"{quote(package) if package else 'A package'} does not find its own compiled library."
@@ -153,9 +143,9 @@ def _without_own_library(case: Case) -> Iterator[Fault]:
 def _without_metadata(case: Case) -> Iterator[Fault]:
     for sign in case.shown("metadata-empty", "metadata-unreadable"):
         text = sign.value("requirement") if sign.kind == "metadata-empty" else sign.value("folder")
-        name = package_name(re.split(r"-\d|[<>=!~ ]", text)[0])
+        name = name_before_version(text)
         # An installer also reads the metadata of a wheel that it is building.
-        if sign.kind == "metadata-empty" or "-packages" in sign.line or "None" in sign.symptom.text:
+        if sign.kind == "metadata-empty" or sign.has("installed-file") or sign.has("metadata-is-none"):
             summary = f"The metadata of {quote(name)} is incomplete, as an interrupted install leaves it."
             yield fault_behind(sign, summary, WHOLE_METADATA)
 

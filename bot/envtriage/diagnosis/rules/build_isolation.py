@@ -1,6 +1,5 @@
 """The installer's isolated build lacks torch, or has another."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis.advice.goals.extensions import BUILT_WITHOUT_ISOLATION
@@ -9,21 +8,14 @@ from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.queries import build_logs
 from envtriage_parsers import Role
-
-# Installers take these steps only in an environment of the build's own, and uv names the remedy.
-_ISOLATED = re.compile(
-    r"requirements to build|Installing build dependencies|extra-build-dependencies"
-    r"|get_requires_for_build|_in_process\.py"
-)
-_LEGACY = re.compile(r"setup\.py (?:egg_info|bdist_wheel|develop) did not run|<pip-setuptools-caller>")
+from envtriage_parsers.details.installs import isolation_around
 
 
 def find(case: Case) -> Iterator[Fault]:
     for sign in case.errors:
         name = "torch" if sign.kind == "torch-wanted-first" else sign.absent_package
-        if name and (build_logs.is_in_a_build(sign) or build_logs.is_from_an_install(case, sign)):
+        if name and (case.stopped_an_installer(sign)):
             yield from _lacks_a_package(case, sign, name)
     for sign in case.shown("toolkit-refused", "toolkit-not-found"):
         if any(frame.is_in_isolated_build and frame.package == "torch" for frame in sign.frames):
@@ -32,11 +24,11 @@ def find(case: Case) -> Iterator[Fault]:
 
 def _lacks_a_package(case: Case, sign: Sign, name: str) -> Iterator[Fault]:
     """Without isolation, the package is simply not installed yet."""
-    around = "\n".join(line[:300] for line in build_logs.lines_around(sign))
+    isolation = isolation_around(sign)
     installed = case.machine.fact_of(name)
     is_shown = any(frame.is_in_isolated_build for frame in sign.frames)
-    is_implied = (installed or case.shown("says-installed") or _ISOLATED.search(around)) and not _LEGACY.search(around)
-    is_turned_off = "--no-build-isolation" in around and not is_shown and not _ISOLATED.search(around)
+    is_implied = (installed or case.shown("says-installed") or isolation.has_its_steps) and not isolation.is_legacy
+    is_turned_off = isolation.is_switched_off and not is_shown and not isolation.has_its_steps
     # A build that lacks anything else has only failed to declare it.
     if name in FRAMEWORKS and (is_shown or is_implied) and not is_turned_off:
         summary = f"The installer builds the package in an environment of its own, which has no {quote(name)}."

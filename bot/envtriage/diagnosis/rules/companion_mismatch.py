@@ -1,6 +1,5 @@
 """Packages that are released in step are out of step."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage import atlas
@@ -29,7 +28,6 @@ from envtriage_parsers.versions import numbers, package_name
 _ALWAYS_WHEELS = ("torchvision", "torchaudio")
 # The other two are often rebuilt for the torch at hand under a release's number, so their pins need an error.
 _COMPANIONS = (*_ALWAYS_WHEELS, "xformers", "vllm")
-_CALL_OF_A_FUNCTION = re.compile(r"TypeError: (\w{1,80})\(\) (?:takes \w|got an unexpected|missing \d)")
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -53,14 +51,14 @@ def find(case: Case) -> Iterator[Fault]:
 
 
 def _xformers_error(case: Case) -> Sign | None:
-    errors = (sign for sign in case.shown("exception") if "memory_efficient_attention" in sign.value("message"))
+    errors = (sign for sign in case.shown("exception") if sign.has("xformers-attention"))
     return next(errors, None) or case.failed_import_of("xformers")
 
 
 def _failures_in(case: Case, name: str) -> list[Sign | None]:
     sign = case.failed_import_of(name)
     # A name that the package does not export is the caller's mistake, under any torch.
-    is_callers = sign and re.search(rf"name '[A-Za-z]\w*' from '{name}[.']|named '{name}(?:\.[a-z]\w*)+'", sign.line)
+    is_callers = sign and name in sign.parts("package-of-public-name")
     lacking = (gap.name.sign for gap in gaps(case) if (gap.caller, gap.package) == (name, "torch"))
     own = {"torchvision": case.first("torchvision-ops-missing"), "vllm": case.missing_operator}
     return [None if is_callers else sign, own.get(name), *lacking]
@@ -69,9 +67,9 @@ def _failures_in(case: Case, name: str) -> list[Sign | None]:
 def _failed_operators(case: Case, name: str) -> Iterator[Sign]:
     """A compiled part for another torch may load, and register its operators under the wrong keys."""
     for sign in case.errors:
-        failed = damage.failed_at(case, sign)
+        failed = damage.route_of(case, sign)
         is_dispatched = failed.last_file.endswith("/torch/_ops.py") and name in failed.packages
-        if is_dispatched and re.search("must be a (?:CUDA|CPU) tensor|Could not run '", failed.text):
+        if is_dispatched and failed.message.is_a_misdispatched_operator:
             yield sign
 
 
@@ -135,9 +133,9 @@ def _misfits_of_the_kernel(case: Case) -> Iterator[Sign]:
     """The errors that say that one of its functions is missing, or takes other arguments."""
     yield from (sign for gap in gaps(case) if gap.package == "sgl-kernel" for sign in gap.name.signs)
     for sign in case.shown("signature-differs", "exception") if case.machine.fact_of("sglang") else ():
-        call = _CALL_OF_A_FUNCTION.search(sign.line)
+        call = sign.part("misfit-function")
         is_elsewhere = any(frame.package not in ("sglang", "sgl_kernel") for frame in sign.frames[-1:])
-        if call and not is_elsewhere and (known := atlas.python_name(f"sgl_kernel.{call[1]}")) and known.releases:
+        if call and not is_elsewhere and (known := atlas.python_name(f"sgl_kernel.{call}")) and known.releases:
             yield sign
 
 

@@ -105,8 +105,8 @@ def _consequences(case: Case, framework: str, gpu: Fact | Sign | None) -> list[S
     others = set(FRAMEWORKS) - {framework}
     errors = (sign for sign in case.shown("gpu-unusable") if not sign.packages & others)
     # A torch without CUDA reports no CUDA_HOME, even where that is set.
-    builds = [sign for sign in case.shown("toolkit-not-found") if framework == "torch" and "CUDA_HOME" in sign.line]
-    return [*case.shown("gpu-unused"), *builds, *(sign for sign in errors if gpu or "deserialize" not in sign.line)]
+    builds = [sign for sign in case.shown("toolkit-not-found") if framework == "torch" and sign.has("names-cuda-home")]
+    return [*case.shown("gpu-unused"), *builds, *(sign for sign in errors if gpu or not sign.has("loads-a-checkpoint"))]
 
 
 def _other_packages(case: Case) -> Iterator[Fault]:
@@ -138,9 +138,8 @@ def _tensorflow_on_windows(case: Case) -> Iterator[Fault]:
 
 
 def _runs_elsewhere(case: Case) -> bool:
-    systems = (fact.detail or "" for fact in case.machine.all("os"))
     is_said = case.shown("other-platform", "mobile", "other-hardware")
-    return bool(is_said) or any("wsl" in name.lower() for name in systems)
+    return bool(is_said) or case.machine.system.names_wsl
 
 
 CAUSE = Cause(

@@ -1,6 +1,5 @@
 """CUDA's libraries do not fit each other or the framework."""
 
-import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -12,7 +11,9 @@ from envtriage.diagnosis.faults import ALL_GPU_WORK, NVIDIA, Cause, Fault, fault
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.queries import loaded, symbols
+from envtriage_parsers.details.binaries import is_from_an_extension
 from envtriage_parsers.libraries import library_in
+from envtriage_parsers.symbols import library_of
 from envtriage_parsers.versions import numbers
 
 
@@ -34,8 +35,8 @@ def find(case: Case) -> Iterator[Fault]:
 def _outdated(case: Case) -> Iterator[tuple[str, Sign]]:
     """The libraries that an error shows to be older than their caller needs."""
     for sign in case.shown("undefined-symbol"):
-        family = symbols.library_of(sign.value("symbol"))
-        if family and not symbols.is_wanted_by_a_cudnn_part(sign) and _was_linked(sign):
+        family = library_of(sign.value("symbol"))
+        if family and not sign.has("from-cudnn-part") and _was_linked(sign):
             yield family, sign
     for sign in case.shown("library-version-not-found"):
         if (library := library_in(sign.value("version"))) and releases.is_library(library.component):
@@ -49,9 +50,8 @@ def _outdated(case: Case) -> Iterator[tuple[str, Sign]]:
 
 def _was_linked(sign: Sign) -> bool:
     """A home-made extension also lacks a symbol when it was not linked, or when the function is its own."""
-    caller = sign.line.partition("undefined symbol")[0]
-    is_extension = re.search(r"\.so\b", caller) and not re.search(r"\blib[\w-]+\.so|/jaxlib/|/tensorflow/", caller)
-    return not is_extension or "version lib" in sign.line or sign.value("symbol").startswith(("_", "nccl"))
+    is_versioned = sign.has("versioned-symbol")
+    return not is_from_an_extension(sign) or is_versioned or sign.value("symbol").startswith(("_", "nccl"))
 
 
 def _halves_of_cublas(case: Case) -> Iterator[Fault]:

@@ -45,7 +45,7 @@ def _refusal(case: Case, sign: Sign) -> Fault | None:
     if not (in_use and built):
         summary = "The framework refuses the cuDNN that is loaded."
         return fault_behind(sign, summary, OneCudnn(), contrary=contrary, library="cudnn")
-    fault = _mismatch(case, "torch" if "torch" in sign.symptom.text.lower() else None, in_use, built)
+    fault = _mismatch(case, "torch" if sign.has("names-torch") else None, in_use, built)
     if sign.kind == "cudnn-refused":
         return replace(fault, explains=[sign], proven=_is_refused(in_use, built), contrary=contrary)
     # Paddle warns of any difference, and goes on. So there may be no error by which the judge could date the fault.

@@ -13,7 +13,7 @@ def find(case: Case) -> Iterator[Fault]:
     machine = case.machine
     for sign in case.shown("driver-combination", "forward-compatibility"):
         # nvidia-smi cannot print its table while its library mismatches.
-        table = machine.one("cuda", Role.DRIVER_MAX) if "library version" in sign.symptom.text else None
+        table = machine.one("cuda", Role.DRIVER_MAX) if sign.has("from-nvml") else None
         summary = "The driver's library (libcuda) and its kernel module are of different versions."
         fault = fault_behind(
             sign, summary, DriverOfOnePiece(), machine.fact_of("driver"), contrary=[machine.gpu_works, table]

@@ -9,8 +9,8 @@ from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, NOTHING, Cause, Fault, Goal
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
-from envtriage.diagnosis.queries import build_logs
 from envtriage_parsers import Fact, Role, State
+from envtriage_parsers.details.installs import is_in_a_build
 
 # These come with the driver, and with no wheel or toolkit.
 _DRIVER_FILES = {
@@ -38,9 +38,9 @@ def find(case: Case) -> Iterator[Fault]:
 
 def _has_other_hardware(case: Case) -> bool:
     """nvidia-smi's own message speaks of other makers."""
-    quoted = {(sign.source, sign.symptom.line) for sign in case.shown("no-driver")}
+    quoted = {sign.place for sign in case.shown("no-driver")}
     said = case.shown("other-hardware", "rocm-meant")
-    return bool(case.gpu_vendor) or any((sign.source, sign.symptom.line) not in quoted for sign in said)
+    return bool(case.gpu_vendor) or any(sign.place not in quoted for sign in said)
 
 
 def _wanted(case: Case, signs: Sequence[Sign]) -> list[Sign]:
@@ -52,9 +52,9 @@ def _wanted(case: Case, signs: Sequence[Sign]) -> list[Sign]:
 
 def _is_a_probe(case: Case, sign: Sign) -> bool:
     """A collector asks for a GPU on any machine. The error of the program that it ran comes last."""
-    in_report = [one.symptom.line for one in case.errors if one.failure and one.failure.in_report]
+    in_report = [one.symptom.line for one in case.errors if one.is_in_a_report]
     is_the_programs = case.machine.all("program", state=State.FAILED) and sign.symptom.line == max(in_report, default=0)
-    return sign.area == "gpu" and bool(sign.failure and sign.failure.in_report) and not is_the_programs
+    return sign.area == "gpu" and sign.is_in_a_report and not is_the_programs
 
 
 def _fault(case: Case, sign: Sign, summary: str, goal: Goal, *evidence: Fact | None) -> Fault:
@@ -92,10 +92,10 @@ def _no_nvidia_driver(case: Case) -> Iterator[Fault]:
     asked = case.shown("no-nvml")
     if not (in_container or case.shown("gpu-unused")):
         # Some systems have a working driver and no NVML, or keep it off the path.
-        asked = [sign for sign in asked if has_card and "DriverNotLoaded" in sign.line]
+        asked = [sign for sign in asked if has_card and sign.has("nvml-without-driver")]
     signs = _wanted(case, [*case.shown("no-driver"), *files, *asked])
     for sign in [*signs, *(logged if case.shown("gpu-unused", "driver-insufficient") else ())]:
-        if build_logs.is_in_a_build(sign):
+        if is_in_a_build(sign):
             summary = "The build asks the NVIDIA driver for the GPU, and reaches none."
             yield _fault(case, sign, summary, prerequisites.BUILD_WITHOUT_GPU)
         elif driver and in_container:

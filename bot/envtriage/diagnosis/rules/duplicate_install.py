@@ -11,6 +11,7 @@ from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases, tables
 from envtriage.diagnosis.queries import imports, loaded
 from envtriage_parsers import Fact, Role, State
+from envtriage_parsers.modules import WITH_RIVALS
 from envtriage_parsers.versions import numbers, package_name
 
 
@@ -26,10 +27,10 @@ def find(case: Case) -> Iterator[Fault]:
         # One major's files load the other's runtime, which reports a driver that does not fit.
         errors = [
             case.failed_import_of("cupy"),
-            *(one for one in case.shown("driver-insufficient") if "cupy" in one.line),
+            *(one for one in case.shown("driver-insufficient") if one.has("names-cupy")),
         ]
         yield fault_behind(sign, _summary(names) if names else summary, goal, also=errors)
-    for framework in imports.RIVALS:
+    for framework in WITH_RIVALS:
         if fault := _rivals(case, framework):
             yield fault
 

@@ -1,6 +1,5 @@
 """A compiled extension was built for another framework release or C++ ABI."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage import atlas
@@ -11,57 +10,43 @@ from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vocabulary import Version
 from envtriage.diagnosis.queries import symbols
+from envtriage_parsers.details.binaries import binary_without_symbol, ends_with_its_module
 from envtriage_parsers.errors.frames import Frame
-from envtriage_parsers.versions import numbers, package_name
+from envtriage_parsers.modules import links_torch, owner_of_extension
+from envtriage_parsers.versions import numbers, package_name, torch_in_label
 
 _OLD_TORCH_LIBRARIES = ("libtorch_cuda_cu.so", "libtorch_cuda_cpp.so", "libcaffe2.so")
-_ENTRY_POINT = re.compile(r"entry point\s+(\S{1,300})")
 _ABIS = {atlas.Abi.PRE_CXX11: "the old C++ ABI (cxx11abiFALSE)", atlas.Abi.CXX11: "the C++11 ABI (cxx11abiTRUE)"}
-# Modules that link torch, and whose names do not begin with their package's folder.
-_OWNERS = {
-    r"flash_attn(?:_\d)?_cuda": "flash-attn",
-    r"_C_flashattention\d?": "xformers",
-    r"_fused|_qattn\w*": "sageattention",
-    r"exllamav2_ext|exl_ext": "exllamav2",
-    r"awq_ext|awq_inference_engine": "autoawq",
-    r"selective_scan_cuda": "mamba-ssm",
-    r"causal_conv1d_cuda": "causal-conv1d",
-    r"transformer_engine_(?:extensions|torch)": "transformer-engine",
-}
-_USUAL_NAME = re.compile(r"_C|_ext|\w+_cuda")
-_BINARY = re.compile(r"(?<![^\s:('\"])([^\s:('\"]{0,400}?)(\w{1,80})(?:\.[\w-]{1,40})?\.(?:so|pyd|dll|dylib)\b")
-_TORCH_IN_A_LABEL = re.compile(r"\+.*(?:torch|pt)(\d)\.?(\d{1,2})(.*higher)?")
 _LOADERS = (None, "torch", "tensorflow")
 
 
 def find(case: Case) -> Iterator[Fault]:
     for sign in case.shown("undefined-symbol"):
-        if (framework := symbols.framework_of(sign)) and not symbols.is_wanted_by_torch(sign):
+        if (framework := symbols.framework_of(sign)) and not sign.has("from-torch-library"):
             yield _extension(case, sign, framework, symbol=sign.value("symbol"))
     for sign in case.shown("library-not-found"):
-        if sign.value("library") in _OLD_TORCH_LIBRARIES and not symbols.is_wanted_by_torch(sign):
+        if sign.value("library") in _OLD_TORCH_LIBRARIES and not sign.has("from-torch-library"):
             yield _extension(case, sign, "torch")
     yield from _on_windows(case)
 
 
 def _on_windows(case: Case) -> Iterator[Fault]:
     """The loader seldom names the symbol, so the file must be known to link torch."""
-    lacks_a_function = {sign.line for sign in case.shown("procedure-not-found")}
+    lacks_a_function = case.shown("procedure-not-found")
     for sign in case.shown("extension-not-loaded"):
         module = sign.value("module")
         if links_torch(module) and not any(frame.package == "torch" for frame in sign.frames[-1:]):
             name = culprit(case, sign, module)
             # Where the reason was cut off, only a module that nothing else is called says enough.
-            is_bare = sign.line.rstrip(":`'\" ").endswith(module) and module.endswith("_cuda")
-            if sign.line in lacks_a_function or is_bare or _other_torch(case, name):
+            is_bare = ends_with_its_module(sign) and module.endswith("_cuda")
+            if any(map(sign.is_on_the_line_of, lacks_a_function)) or is_bare or _other_torch(case, name):
                 yield _extension(case, sign, "torch", module=module)
     for sign in case.shown("load-lacks-procedure"):
         if any(frame.path.endswith("/torch/_ops.py") for frame in sign.frames[-2:]):
             yield _extension(case, sign, "torch")
     for sign in case.shown("entry-point-not-found"):
-        symbol = _ENTRY_POINT.search(sign.symptom.text)
-        if symbol and symbols.is_torchs(symbol[1]) and not re.search(r"[\\/]torch[\\/]lib[\\/]", sign.line):
-            yield _extension(case, sign, "torch", symbol=symbol[1])
+        if symbols.is_torchs(symbol := sign.part("entry-point")) and not sign.has("in-torch-folder"):
+            yield _extension(case, sign, "torch", symbol=symbol)
 
 
 def _other_torch(case: Case, name: str | None) -> str | None:
@@ -84,7 +69,7 @@ def _extension(case: Case, sign: Sign, framework: str, *, symbol: str = "", modu
     summary = f"{quote(name) if name else 'A compiled extension'} {claim}."
     goal = ExtensionForFramework(name, framework)
     # Few programs use torchvision's own image decoders.
-    if sign.survived and "Failed to load image Python extension" in sign.line:
+    if sign.survived and sign.has("from-image-extension"):
         return Fault(summary, goal, evidence=[sign, version])
     return fault_behind(sign, summary, goal, version, also=[case.missing_operator])
 
@@ -112,14 +97,9 @@ def _abi_of(torch: Version, release: str) -> atlas.Abi | None:
     return atlas.Abi.CXX11 if torch.series == (2, 6) and torch.text.endswith("+cu126") else atlas.torch_abi(release)
 
 
-def links_torch(module: str) -> bool:
-    return bool(_USUAL_NAME.fullmatch(module) or _owner_of(module))
-
-
 def culprit(case: Case, sign: Sign, module: str = "") -> str | None:
     """The distribution of the file that did not load or, failing that, of the code that loaded it."""
-    before_symbol = re.split(r"undefined symbol|Symbol not found", sign.line)[0][-1200:].replace("\\", "/")
-    folder, name = (("", module), *_BINARY.findall(before_symbol))[-1]
+    folder, name = binary_without_symbol(sign) or ("", module)
     if "torch_extensions" in folder:
         return None
     holder = Frame(f"{folder}{name}", 0).package
@@ -128,21 +108,17 @@ def culprit(case: Case, sign: Sign, module: str = "") -> str | None:
     importer = next((frame.package for frame in reversed(sign.frames) if frame.package not in _LOADERS), None)
     # A module at the top of site-packages is seldom named for its distribution.
     in_order = (holder if holder != name else None, parent if is_a_package else None, importer, holder)
-    found = _owner_of(name) or next((one for one in in_order if one not in (*_LOADERS, "_C")), None)
+    found = owner_of_extension(name) or next((one for one in in_order if one not in (*_LOADERS, "_C")), None)
     return found and package_name(found)
 
 
 def other_torch_in_label(extension: Version | None, torch: Version | None) -> str | None:
     """A wheel such as 2.2.0+cu128torch2.9 names its torch. None where that fits, or is not known."""
-    label = _TORCH_IN_A_LABEL.search(extension.text) if extension else None
+    label = torch_in_label(extension.text) if extension else None
     if not (label and torch and torch.release):
         return None
-    built = f"{label[1]}.{label[2]}"
-    return None if torch.series == numbers(built) or (label[3] and torch.series > numbers(built)) else built
-
-
-def _owner_of(module: str) -> str | None:
-    return next((owner for pattern, owner in _OWNERS.items() if re.fullmatch(pattern, module)), None)
+    built, or_later = label
+    return None if torch.series == numbers(built) or (or_later and torch.series > numbers(built)) else built
 
 
 CAUSE = Cause(

@@ -1,6 +1,5 @@
 """A library of the stack is needed, and is not found."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from envtriage.diagnosis.advice.goals.absent_libraries import (
 from envtriage.diagnosis.advice.goals.drivers import DRIVER_IN_REACH
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
+from envtriage.diagnosis.case.views import UnresolvedLibrary
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases, tables
@@ -25,17 +25,17 @@ from envtriage.diagnosis.queries import absences, loaded
 from envtriage.diagnosis.queries.absences import Absence
 from envtriage.diagnosis.queries.culprits import who_fails
 from envtriage_parsers import Fact, Role, State
-from envtriage_parsers.libraries import Library, library_in, maker_of_library
+from envtriage_parsers.details.binaries import is_named_with_its_folder
+from envtriage_parsers.libraries import Library, is_ffmpegs, library_in, maker_of_library, supporting_library
 from envtriage_parsers.versions import numbers
 
 _MOST_NAMED = 6
 # Packages whose DLLs need only what they bring and Microsoft's runtime, and those that also need a toolkit's.
 _SELF_CONTAINED = ("torch", "jaxlib", "onnxruntime")
-_NEED_A_TOOLKIT = re.compile(
-    r"tensorflow(?:-core)?|paddlepaddle|cupy(?:-backends)?|tensorrt(?:-\w+)?|ctranslate2|llama-cpp[\w-]*|bitsandbytes"
-    r"|mxnet|dgl|dlib|pycuda|faiss|nvidia"
+_NEED_A_TOOLKIT = (
+    *("tensorflow", "paddlepaddle", "cupy", "tensorrt", "ctranslate2", "llama-cpp", "bitsandbytes", "mxnet", "dgl"),
+    *("dlib", "pycuda", "faiss", "nvidia"),
 )
-_FFMPEG = re.compile(r"lib(?:av(?:util|codec|format|device|filter)|sw(?:scale|resample))\.")
 # A title may hold the error without its traceback.
 _PACKAGE_OF_MODULE = {"_pywrap_tensorflow_internal": "tensorflow", "onnxruntime_pybind11_state": "onnxruntime"}
 
@@ -76,12 +76,12 @@ def _provider(sign: Sign) -> Fault:
 
 
 def _is_for_tensorrt(absence: Absence) -> bool:
-    return absence.is_tensorrt or "providers_tensorrt" in absence.sign.line
+    return absence.is_tensorrt or absence.sign.has("from-tensorrt-provider")
 
 
 def _was_fatal(sign: Sign) -> bool:
     """ONNX Runtime and TensorFlow try TensorRT on every machine, and go on without it."""
-    return sign.symptom.in_title or bool(sign.frames) or bool(re.search(r"(?:Import|OS|FileNotFound)Error", sign.line))
+    return sign.symptom.in_title or bool(sign.frames) or sign.has("raised-by-the-loader")
 
 
 def _also_missing(first: Absence, missing: Sequence[Absence]) -> str:
@@ -175,9 +175,8 @@ def _other_cudnn(case: Case, library: Library) -> Fact | None:
 def _support_libraries(case: Case) -> Iterator[Fault]:
     for sign in case.shown("library-not-found", "dll-not-found", "cudnn-not-found"):
         file = sign.value("library")
-        for pattern, whose in () if library_in(file) else tables.load("sonames")["support"]["rows"]:
-            if re.match(rf"(?:{pattern})\.", file, re.IGNORECASE):
-                yield Fault(f"{quote(file)} ({whose}) is needed, but is not found.", platforms.SUPPORT_LIBRARY, [sign])
+        if not library_in(file) and (whose := supporting_library(file)):
+            yield Fault(f"{quote(file)} ({whose}) is needed, but is not found.", platforms.SUPPORT_LIBRARY, [sign])
 
 
 def _ffmpeg(case: Case) -> Iterator[Fault]:
@@ -185,7 +184,7 @@ def _ffmpeg(case: Case) -> Iterator[Fault]:
     if not (refusal := case.first("no-ffmpeg-loaded")) or case.shown("undefined-symbol", "runtime-too-old"):
         return
     missed = case.shown("library-not-found")
-    if missed and all(_FFMPEG.match(sign.value("library")) for sign in missed):
+    if missed and all(is_ffmpegs(sign.value("library")) for sign in missed):
         summary = "torchcodec needs FFmpeg's shared libraries, and finds no release of them that it supports."
         yield Fault(summary, prerequisites.FFMPEG_IN_REACH, [refusal, *missed])
 
@@ -208,9 +207,11 @@ def _unnamed_dlls(case: Case) -> Iterator[Fault]:
             continue  # It tries its other providers on every machine.
         elif package == "intel-extension-for-pytorch" or (package == "torch" and case.vendor is Vendor.INTEL):
             yield Fault(summary, platforms.runtime_in_reach(Vendor.INTEL, None), [sign])
-        elif package in _SELF_CONTAINED or (not package and re.search(r"torch[\\/]{1,2}lib", sign.symptom.text)):
+        elif package in _SELF_CONTAINED or (not package and sign.has("names-torch-dll")):
             yield Fault(summary, platforms.BUNDLED_DLLS, [sign])
-        elif _NEED_A_TOOLKIT.fullmatch(package) or (library_in(file) and absences.has_folder(sign)):
+        elif any(f"{package}-".startswith(f"{name}-") for name in _NEED_A_TOOLKIT) or (
+            library_in(file) and is_named_with_its_folder(sign)
+        ):
             yield Fault(summary, platforms.DLLS_IN_REACH, [sign])
 
 
@@ -237,10 +238,10 @@ def _tensorflow_skips_gpu(case: Case) -> Iterator[Fault]:
 def _unresolved_in_listing(case: Case) -> Iterator[Fault]:
     """What the loader's own listing shows. A program may load it first by its path, which `ldd` cannot know."""
     components = (name for name in case.machine.components if name != "libcuda" and maker_of_library(name))
-    absent = [fact for name in components for fact in case.machine.all(name, Role.WOULD_LOAD, state=State.ABSENT)]
-    if absent:
-        failure = case.failure("import", "gpu") if any(fact.detail for fact in absent) else None
-        files = list(dict.fromkeys(fact.detail or fact.component for fact in absent))
+    facts = (fact for name in components for fact in case.machine.all(name, Role.WOULD_LOAD, state=State.ABSENT))
+    if absent := list(map(UnresolvedLibrary, facts)):
+        failure = case.failure("import", "gpu") if any(one.file for one in absent) else None
+        files = list(dict.fromkeys(one.file or one.fact.component for one in absent))
         yield Fault(f"The loader does not find {_listed(files)}.", LISTED_LIBRARY, [failure], absent)
 
 

@@ -1,6 +1,5 @@
 """A build or a run-time compile finds no toolkit, host compiler or headers."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,24 +11,17 @@ from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
-from envtriage.diagnosis.queries import build_logs
 from envtriage_parsers import Role, State
-from envtriage_parsers.libraries import library_in, maker_of_library
+from envtriage_parsers.details.installs import is_in_a_build
+from envtriage_parsers.libraries import is_pythons_link_name, library_in, maker_of_library, owner_of_header
 
-_SUPPOSED = re.compile(r"\b(?:if|when|unless) (?:the )?`?nvcc", re.IGNORECASE)
-_GOES_ON = re.compile(r"\bCPU\b|disabl|skip|fall(?:ing)? ?back", re.IGNORECASE)
-_CUDA_HEADER = re.compile(
-    r"(?:cuda(?:_(?:runtime|runtime_api|fp\d+|bf16|profiler_api))?|cublas(?:_v2|_api|Lt)?|cudnn(?:_version)?|cufft|nccl"
-    r"|curand(?:_kernel)?|cusparse|cusolver(?:Dn|_common)|cupti|nvrtc|nvml|nvToolsExt|NvInfer|crt/host_\w+)\.h"
-    r"|(?:thrust|cub|nv|cuda/std)/.*"
-)
 # Whose each header is, and what has to be installed.
-_OTHER_HEADERS: tuple[tuple[str, str, Goal], ...] = (
-    (r"(?:.*/)?(?:Python|pyconfig)\.h", "Python's", PYTHON_HEADERS),
-    (r"(?:stdio|stdlib|assert|limits|crtdefs|corecrt|basetsd)\.h", "the C library's", HOST_COMPILER),
-    (r"(?:hip|hipblas|hipblaslt|hipsparse|rocblas|rocprim|miopen|rccl)/.*", "ROCm's", prerequisites.ROCM_INSTALLED),
-    (r"(?:level_zero|sycl)/.*|CL/sycl\.hpp", "oneAPI's", prerequisites.ONEAPI_INSTALLED),
-)
+_OTHER_HEADERS: dict[str | None, tuple[str, Goal]] = {
+    "python": ("Python's", PYTHON_HEADERS),
+    "c": ("the C library's", HOST_COMPILER),
+    "rocm": ("ROCm's", prerequisites.ROCM_INSTALLED),
+    "oneapi": ("oneAPI's", prerequisites.ONEAPI_INSTALLED),
+}
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -45,11 +37,12 @@ def find(case: Case) -> Iterator[Fault]:
     for sign in case.shown("ninja-not-found"):
         yield _fault(case, sign, "An extension has to be compiled, and ninja is not found.", prerequisites.NINJA)
     for sign in case.shown("link-library-not-found"):
-        if re.fullmatch(r"python3[\d.]*t?", sign.value("library")):
+        if is_pythons_link_name(sign.value("library")):
             yield _fault(case, sign, "The linker does not find Python's own library.", PYTHON_HEADERS)
     for sign in case.shown("header-not-found"):
         header = sign.value("header")
-        for whose, goal in ((whose, goal) for names, whose, goal in _OTHER_HEADERS if re.fullmatch(names, header)):
+        if known := _OTHER_HEADERS.get(owner_of_header(header)):
+            whose, goal = known
             yield _fault(case, sign, f"The compiler does not find {whose} header {quote(header)}.", goal)
 
 
@@ -61,17 +54,17 @@ def _could_use_cuda(case: Case) -> bool:
 
 def _no_cuda_toolkit(case: Case) -> Iterator[Fault]:
     built = case.machine.built_cuda("torch")
-    needed = (sign for sign in case.shown("nvcc-not-on-path") if not _GOES_ON.search(sign.line))
+    needed = (sign for sign in case.shown("nvcc-not-on-path") if not sign.has("goes-on-without"))
     looked_for = (sign for sign in needed if _is_the_title(sign) or _failed_builds(case))
     for sign in [*case.shown("toolkit-not-found"), *looked_for]:
-        if re.search(r":/[^\s:']{1,200}/bin/nvcc", sign.line) and case.platform != "windows":
+        if sign.has("toolkit-after-a-colon") and case.platform != "windows":
             summary = "`CUDA_HOME` is set like a search path, with a colon, so no nvcc is found under it."
             yield _fault(case, sign, summary, prerequisites.ONE_CUDA_HOME)
         else:
             summary = "CUDA code has to be compiled, and no toolkit is found. The driver and torch's wheels hold none."
             yield replace(_fault(case, sign, summary, ToolkitOf(built) if built else TOOLKIT), needs_gpu=True)
     for sign in case.shown("header-not-found"):
-        if _CUDA_HEADER.fullmatch(header := sign.value("header")):
+        if owner_of_header(header := sign.value("header")) == "cuda":
             yield _fault(case, sign, f"The compiler does not find {quote(header)}.", prerequisites.CUDA_HEADERS)
     for sign in case.shown("link-library-not-found"):
         library = library_in(f"lib{sign.value('library').removesuffix('_static')}.so")
@@ -87,13 +80,13 @@ def _no_cuda_toolkit(case: Case) -> Iterator[Fault]:
 
 def _is_the_title(sign: Sign) -> bool:
     """A collector prints the same line above its report, and after "if" the title is about what happens then."""
-    is_reported = sign.symptom.in_title and not _SUPPOSED.search(sign.line)
+    is_reported = sign.symptom.in_title and not sign.has("supposed-nvcc")
     return is_reported and not any(report.whole for report in sign.reading.reports)
 
 
 def _failed_builds(case: Case) -> list[Sign]:
     """Those that give no reason of their own."""
-    general = [sign for sign in case.errors if sign.kind == "exception" and build_logs.is_in_a_build(sign)]
+    general = [sign for sign in case.errors if sign.kind == "exception" and is_in_a_build(sign)]
     return [
         *case.shown("compile-failed", "build-fails", "install-fails"),
         *(s for s in general if not s.is_failed_import),

@@ -6,13 +6,13 @@ from envtriage.diagnosis.advice.goals.libraries import OneCudnn, PinnedWheel
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import NVIDIA, Cause, Fault, fault_behind
-from envtriage.diagnosis.queries import loaded, symbols
+from envtriage.diagnosis.queries import loaded
 from envtriage_parsers import Fact
 from envtriage_parsers.versions import numbers
 
 
 def find(case: Case) -> Iterator[Fault]:
-    unresolved = (sign for sign in case.shown("undefined-symbol") if symbols.is_wanted_by_a_cudnn_part(sign))
+    unresolved = (sign for sign in case.shown("undefined-symbol") if sign.has("from-cudnn-part"))
     signs = [*case.shown("cudnn-parts-differ"), *unresolved]
     of_one_piece: list[Fact] = []
     for files in loaded.files_by_process(case.machine, "cudnn"):

@@ -1,6 +1,5 @@
 """Several toolkits are installed, and a build may pick the wrong one."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from envtriage.diagnosis.advice.goals.toolkits import HeadersOfTheToolkit, OneToolkit
@@ -8,9 +7,8 @@ from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
 from envtriage_parsers import Fact, Role
+from envtriage_parsers.prose.answers import lists_alternatives
 from envtriage_parsers.versions import numbers
-
-_ALTERNATIVES = re.compile(r"\b(?:tried|tested|or|also|nor)\b|\bwith\b.*\bwith\b", re.IGNORECASE)
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -45,7 +43,7 @@ def _several_stated(case: Case) -> Iterator[Fault]:
         () if case.shown("exception") else case.shown("build-fails")
     )
     for stated in map(_of_each_release, by_line.values()):
-        if len(stated) > 1 and not _ALTERNATIVES.search(case.machine.evidence(stated[0]).text):
+        if len(stated) > 1 and not lists_alternatives(case.machine.evidence(stated[0]).text):
             both = f"{quote(stated[0].version)} and {quote(stated[1].version)}"
             yield Fault(f"CUDA {both} are both installed, and the build picks one.", OneToolkit(), failures, stated[:1])
 

@@ -22,7 +22,7 @@ def find(case: Case) -> Iterator[Fault]:
         if _is_between_numpys_own_parts(sign):
             summary = "NumPy's own parts are of two releases, as when it is replaced under a running notebook."
             yield fault_behind(sign, summary, Restarted("numpy"), numpy, also=consequences)
-        elif "size changed" in sign.symptom.text and (numpy_1 or int(sign.value("got") or 88) < 88):
+        elif sign.has("size-changed") and (numpy_1 or int(sign.value("got") or 88) < 88):
             yield fault_behind(sign, _too_old(sign), Within("numpy"), numpy, also=consequences)
         else:
             yield fault_behind(sign, _too_new(sign, suspect), hold_back, numpy, also=consequences, contrary=[numpy_1])
@@ -32,7 +32,7 @@ def find(case: Case) -> Iterator[Fault]:
                 sign, "Your torch was built for NumPy 1, but NumPy 2 is installed.", hold_back, numpy, torch
             )
         # NumPy 2 has these modules in `_core`, so only a build for NumPy 1 names them.
-        elif numpy and numpy.major >= 2 and "numpy.core." in sign.line:
+        elif numpy and numpy.major >= 2 and sign.has("numpy-1-module"):
             yield fault_behind(sign, _too_new(sign, suspect), hold_back, numpy)
     for sign in case.shown("numpy-too-old"):
         yield fault_behind(sign, _too_old(sign), Within("numpy"), numpy, also=case.shown("numpy-unusable"))
@@ -47,7 +47,7 @@ def _too_new(sign: Sign, suspect: str) -> str:
 
 
 def _is_between_numpys_own_parts(sign: Sign) -> bool:
-    return "size changed" in sign.symptom.text and any("numpy/random/" in frame.path for frame in sign.frames[-1:])
+    return sign.has("size-changed") and any("numpy/random/" in frame.path for frame in sign.frames[-1:])
 
 
 CAUSE = Cause(

@@ -1,6 +1,5 @@
 """An installed version breaks a requirement."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, permutations
@@ -14,49 +13,18 @@ from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import tables
-from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version, version_in
 from envtriage.diagnosis.queries import damage, modules
 from envtriage.diagnosis.queries.culprits import who_fails
 from envtriage.diagnosis.queries.names.dating import gaps
 from envtriage.diagnosis.queries.names.from_errors import missing_names
 from envtriage.diagnosis.queries.pins import pin_of
 from envtriage_parsers import Role, State
-from envtriage_parsers.versions import PACKAGE_VERSION, numbers, package_name, series_of
+from envtriage_parsers.details.demands import demand_in
+from envtriage_parsers.details.imports import packages_called_for
+from envtriage_parsers.versions import numbers, package_name, series_of
 
-_CALLEE = re.compile(
-    r"""TypeError:\ (?P<outermost>\w{1,80})[\w.]{0,80}\(\)\ (?:takes|got|missing)\b
-    | AttributeError:\ (?:type\ object\ )?'?(?P<type>\w{1,80})'?\ (?:object\ )?has\ no\ attribute""",
-    re.VERBOSE,
-)
-_DOTTED_CALL = re.compile(r"(?<![\w.])(\w{1,80})\.(?:\w{1,80}\.){0,5}(\w{1,80})\(")
-_DEPENDENT = re.compile(r"'\), \{'([\w.-]{1,80})'")
 _HOLDERS = {"pil": "pillow", "attr": "attrs", "google": "protobuf", "sklearn": "scikit-learn"}
-_DEMANDS = re.compile(r"requir|need|must|should|please|only |expect|minimum|too old", re.IGNORECASE)
-# Such a message names the releases that it does not want.
-_FORBIDS = re.compile(
-    r"(?:incompatible with|not (?:compatible with|support\w*(?: \w+)?)) \S{1,50} ?[<>]", re.IGNORECASE
-)
-_NAME = re.compile(r"(?<![\w./-])[A-Za-z][\w-]{1,40}")
-_BOUND = rf"[<>]=?\ ?v?{PACKAGE_VERSION}"
-_BOUNDS = re.compile(
-    rf"""(?P<signs>{_BOUND}(?:,\ ?{_BOUND}){{0,3}})
-    | (?:at\ least|above|(?:greater|higher|newer)\ (?:or\ equal\ )?than(?:\ or\ equal\ to)?|minimum[a-z\ ]{{0,30}}?)
-      (?:\ version)?\ v?(?P<least>{PACKAGE_VERSION})
-    | (?<![\d.])(?P<or_later>{PACKAGE_VERSION})(?:\+|\ (?:or|and)\ (?:higher|later|newer|above|greater))""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_FOUND = re.compile(
-    rf"\b(?:found|you have|you are using|got|detected|current(?:ly)?|your version|installed version)\b"
-    rf"[^\d<>]{{0,50}}({PACKAGE_VERSION})",
-    re.IGNORECASE,
-)
-_UPGRADED = re.compile(r"\bup(?:grade|date) (?:your |to )?[`'\"]?([\w-]{2,40})", re.IGNORECASE)
-# What stands between a package and its bound, as in "torch. Found version 2.0, but only versions above 2.1".
-_LINKING_WORD = re.compile("be|but|found|has|is|must|needs|of|only|package|required|should|the|to|versions?")
-# The versions in a message that speaks of these may be theirs.
-_OTHER_VERSIONED_THINGS = re.compile(
-    r"\b(?:cuda|cudnn|nccl|rocm|driver|python|gcc|glibc|capability|opset|macos|ios|checkpoint|config)\b", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -80,7 +48,7 @@ def find(case: Case) -> Iterator[Fault]:
 
 def _refused(case: Case) -> Iterator[Fault]:
     """A package checked the other's version itself."""
-    for refusal in refusals(case):
+    for refusal in _refusals(case):
         yours = f"you have {quote(refusal.found)}" if refusal.found else "yours is older"
         who = who_fails(refusal.sign, "The program", [refusal.wanted.package])
         summary = f"{who} needs {quote(refusal.wanted)}, but {yours}."
@@ -104,8 +72,7 @@ def _refused(case: Case) -> Iterator[Fault]:
         yield fault_behind(sign, summary, goal, case.machine.fact_of("numpy"))
     for sign in case.shown("requirement-refused"):
         required = Requirement.parse(sign.value("requirement"))
-        dependent = _DEPENDENT.search(sign.line)
-        who = quote(dependent[1]) if dependent else who_fails(sign, "The program")
+        who = quote(sign.part("dependent")) if sign.has("dependent") else who_fails(sign, "The program")
         summary = f"{who} needs {quote(required)}, but you have {quote(sign.value('found'))}."
         yield fault_behind(sign, summary, Satisfied(required, sign.version("found")))
 
@@ -147,10 +114,10 @@ def _not_installed(case: Case) -> Iterator[Fault]:
     """A package imports what it requires, and the collector found that absent."""
     machine = case.machine
     for sign in case.errors:
-        module = modules.absent_module(sign)
+        module = sign.absent_module
         for name in _holders_of(module) if module else ():
             absent = machine.all(name, Role.INSTALLED, state=State.ABSENT)
-            passed = damage.failed_at(case, sign).packages if absent else ()
+            passed = damage.route_of(case, sign).packages if absent else ()
             if fact := next((one for one in machine.all(name, Role.REQUIRED) if one.owner in passed), None):
                 required = Requirement(name, fact.version or "", fact.owner, fact)
                 summary = f"{quote(fact.owner)} needs {quote(required)}, which is not installed."
@@ -201,15 +168,14 @@ def _parties_to(case: Case, sign: Sign) -> Iterator[tuple[str, str]]:
     if sign.kind == "attribute-missing":
         module = sign.value("module")
         yield innermost, atlas.provider(module) or package_name(module.partition(".")[0])
-    elif callee := _CALLEE.search(sign.line):
-        owners = _owners_of(case, sign, callee["outermost"] or callee["type"], innermost)
+    elif callee := sign.part("callee"):
+        owners = _owners_of(case, sign, callee, innermost)
         yield from ((innermost, package) for package in owners)
 
 
 def _owners_of(case: Case, sign: Sign, callee: str, caller: str) -> Iterator[str]:
     """A call that does not fit leaves no frame of the callee. The source line or a package's exports may name it."""
-    source = " ".join(line[:200] for line in sign.reading.lines[sign.frames[-1].line : sign.symptom.line - 1][:12])
-    yield from (package_name(module) for module, function in _DOTTED_CALL.findall(source) if function == callee)
+    yield from packages_called_for(sign, callee)
     for package in filter(lambda other: _broken(case, caller, other, optional=True), atlas.packages()):
         exported = atlas.python_name(f"{package.replace('-', '_')}.{callee}")
         if exported and exported.releases:
@@ -231,48 +197,20 @@ def _broken(case: Case, owner: str, package: str, *, optional: bool = False) -> 
     return None if len(installed.numbers) < 3 and case.machine.may_be_cut(installed.fact) else (required, installed)
 
 
-def refusals(case: Case) -> Iterator[Refusal]:
-    """Many such messages also serve for an absent package, so something must show that it is there, and unfit."""
+def _refusals(case: Case) -> Iterator[Refusal]:
+    """The demands that errors make. Many also serve for an absent package, so something must show an unfit one."""
     for sign in case.shown("exception"):
-        message = sign.value("message")
-        if not (bounds := _BOUNDS.search(message)) or not _is_a_demand(message):
-            continue
-        if package := _package_before(message, bounds.start()):
-            wanted = Requirement(package, _specifier(bounds))
-            found = _version_found(message, package) or case.machine.version(package)
-            if _breaks(found, wanted) if found else _asks_to_upgrade(message, package):
+        if (demand := demand_in(sign)) and _is_known(demand.package):
+            wanted = Requirement(demand.package, demand.specifier)
+            said = None if any(map(_is_known, demand.words_beside_found)) else version_in(demand.found)
+            found = said or case.machine.version(demand.package)
+            if _breaks(found, wanted) if found else demand.asks_to_upgrade:
                 yield Refusal(sign, wanted, found)
-
-
-def _is_a_demand(message: str) -> bool:
-    return bool(_DEMANDS.search(message)) and not (_FORBIDS.search(message) or _OTHER_VERSIONED_THINGS.search(message))
-
-
-def _package_before(message: str, position: int) -> str | None:
-    """The known package that the bound is about. A bound right behind another name is that one's."""
-    names = [package_name(name) for name in _NAME.findall(message[:position])]
-    while names and _LINKING_WORD.fullmatch(names[-1]):
-        names.pop()
-    return names[-1] if names and _is_known(names[-1]) else None
-
-
-def _version_found(message: str, package: str) -> Version | None:
-    said = _FOUND.search(message)
-    others = {package_name(name) for name in _NAME.findall(said[0])} - {package} if said else ()
-    return Version(said[1]) if said and not any(map(_is_known, others)) else None
 
 
 def _is_known(package: str) -> bool:
     table = tables.load("advice")["packages"]
     return modules.is_well_known(package.replace("-", "_")) or package in (*table["others"], *table["on-torch"])
-
-
-def _specifier(bounds: re.Match[str]) -> str:
-    return re.sub(r" |(?<![a-z])v", "", bounds["signs"] or f">={bounds['least'] or bounds['or_later']}")
-
-
-def _asks_to_upgrade(message: str, package: str) -> bool:
-    return package in map(package_name, _UPGRADED.findall(message))
 
 
 def _breaks(found: Version, wanted: Requirement) -> bool:

@@ -12,6 +12,7 @@ from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import version_in
 from envtriage.diagnosis.queries import absences, loaded, symbols
 from envtriage_parsers import Fact, Role
+from envtriage_parsers.details.binaries import is_linked_to_a_wheel_of_nvidias
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.versions import numbers
 
@@ -22,7 +23,11 @@ def find(case: Case) -> Iterator[Fault]:
     """torch's own libraries fit each other, unless one of them came from another install."""
     for sign in case.shown("undefined-symbol"):
         # In a checkout, they may be left from an earlier build.
-        if symbols.is_wanted_by_torch(sign) and "-packages/" in sign.line and symbols.framework_of(sign) == "torch":
+        if (
+            sign.has("from-torch-library")
+            and sign.has("from-installed-package")
+            and symbols.framework_of(sign) == "torch"
+        ):
             yield fault_behind(sign, "One of torch's libraries is loaded from another torch install.", OneTorch())
     for sign in case.shown("dll-mismatch"):
         file = sign.value("library")
@@ -32,7 +37,7 @@ def find(case: Case) -> Iterator[Fault]:
             )
             yield fault_behind(sign, summary, ONE_COPY_OF_EACH_DLL)
     for sign in case.shown("library-version-not-found", "undefined-symbol"):
-        if "LIBUR_LOADER" in sign.line:
+        if sign.has("from-intel-runtime"):
             yield fault_behind(sign, "Parts of Intel's runtime come from two oneAPI releases.", WITHOUT_ONEAPI)
 
 
@@ -56,7 +61,7 @@ def _intruders(case: Case, family: str) -> list[Fact]:
         if fact.path and not loaded.is_vendored(fact)
     ]
     own = [fact for fact in (*files, *machine.all(family, Role.ON_DISK)) if not _is_outside(fact)]
-    from_wheels = any("-packages/" in line and "/nvidia/" in line for line in _callers(case, files))
+    from_wheels = _are_called_by_a_wheel(case, files)
     majors = {loaded.major_of(fact) for fact in own} - {None}
     outside = [fact for fact in files if _is_outside(fact) and (not majors or loaded.major_of(fact) in {None, *majors})]
     return outside if own or machine.wheels_of(family) or from_wheels else []
@@ -67,14 +72,11 @@ def _is_outside(fact: Fact) -> bool:
     return not loaded.in_wheel(fact) or (fact.via == "PYTHONPATH" and fact.role is Role.LOADED)
 
 
-def _callers(case: Case, files: list[Fact]) -> list[str]:
-    """In a pasted loader trace, the caller is named a few lines above the file."""
-    return [
-        line
-        for fact in files[:3]
-        for line in case.machine.readings[case.machine.source_of(fact)].lines[max(fact.line - 12, 0) : fact.line]
-        if line.startswith(("ldd ", "$ ldd ")) or "needed by" in line
-    ] + [sign.line for sign in case.shown("undefined-symbol") if files]
+def _are_called_by_a_wheel(case: Case, files: list[Fact]) -> bool:
+    """Whether a trace of the loader or an error shows that one of NVIDIA's wheels asks for these files."""
+    machine = case.machine
+    is_traced = any(is_linked_to_a_wheel_of_nvidias(machine.readings[machine.source_of(f)], f.line) for f in files[:3])
+    return is_traced or bool(files and any(sign.has("from-nvidia-wheel") for sign in case.shown("undefined-symbol")))
 
 
 def _displaced(case: Case, family: str, intruders: list[Fact], harm: Fault | None, folders: list[str]) -> Fault:

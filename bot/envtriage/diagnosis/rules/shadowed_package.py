@@ -1,6 +1,5 @@
 """A local file, a checkout or another environment's copy is imported."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -11,22 +10,17 @@ from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vocabulary import Version
-from envtriage.diagnosis.queries import build_logs, damage, imports, loaded, modules
+from envtriage.diagnosis.queries import damage, imports, loaded, modules
 from envtriage.diagnosis.queries.compiled_parts import AbsentPart, absent_parts
 from envtriage.diagnosis.queries.names.damaged import is_from_an_empty_folder
 from envtriage.diagnosis.queries.names.from_errors import missing_names
-from envtriage_parsers import Fact, Role, State
+from envtriage_parsers import Fact, Role, State, paths
+from envtriage_parsers.details.imports import module_at_fault
+from envtriage_parsers.details.installs import shows_an_editable_install
 from envtriage_parsers.errors.frames import Frame
 from envtriage_parsers.model import NO_PACKAGE
 from envtriage_parsers.traits import Trait
 from envtriage_parsers.versions import package_name
-
-_MODULE_AT_FAULT = re.compile(
-    r"""(?:from|module)\ '(\w+)[\w.]*'(?:\ from\ '(?P<origin>[^']{1,400})')? | '(\w+)'\ is\ not\ a\ package""",
-    re.VERBOSE,
-)
-_NAMED_FILE = re.compile(r"(?:\(|consider renaming ')((?:[A-Za-z]:)?[/\\~.][^()']{1,400}\.py)[)']")
-_MODULE_FILE = re.compile(r"(\w+)(?:/__init__)?\.py$")
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -38,7 +32,11 @@ def find(case: Case) -> Iterator[Fault]:
             yield _in_place_of_the_package(case, part.sign, local)
     for name in missing_names(case):
         # A checkout's outer folder has the package's name, and comes before an editable install.
-        if name.parent == name.top and is_from_an_empty_folder(case, name) and build_logs.is_built_in_place(name.sign):
+        if (
+            name.parent == name.top
+            and is_from_an_empty_folder(case, name)
+            and shows_an_editable_install(name.sign.reading)
+        ):
             yield _in_place_of_the_package(case, name.sign, f"A folder named {quote(name.top)}")
     for sign in case.errors:
         if local := _local_copy(sign):
@@ -86,7 +84,7 @@ def _listed_in_user_site(case: Case, imported: Fact) -> Fault | None:
     return Fault(
         f"{quote(name)} {quote(imported.version)} in the user site hides this environment's {quote(hidden.version)}.",
         WithoutUserSite(name),
-        explains=[sign for sign in failures if involved & damage.failed_at(case, sign).packages],
+        explains=[sign for sign in failures if involved & damage.route_of(case, sign).packages],
         evidence=[imported, hidden],
         subject=name,
         rows=imports.rows(imported, hidden),
@@ -96,10 +94,10 @@ def _listed_in_user_site(case: Case, imported: Fact) -> Fault | None:
 def _traceback_in_user_site(sign: Sign) -> Fault | None:
     """A compiled package from the user site fails to load beside an environment's libraries."""
     libraries = [frame for frame in sign.frames if frame.environment is not None]
-    strays = [frame for frame in libraries if modules.is_in_user_site(frame)]
+    strays = [frame for frame in libraries if frame.is_in_user_site]
     # The system's Python is meant to be used with the user site.
-    own = [frame for frame in libraries if modules.is_in_own_environment(frame)]
-    if not (strays and own and (sign.area == "import" or "[WinError 12" in sign.line)) or sign.absent_package:
+    own = [frame for frame in libraries if frame.is_in_own_environment]
+    if not (strays and own and (sign.area == "import" or sign.has("windows-loader-error"))) or sign.absent_package:
         return None
     last, caller = libraries[-1], [frame for frame in libraries if frame.package != libraries[-1].package][-1:]
     if last is not strays[-1] and not (caller == strays[-1:] and last.function != "<module>"):
@@ -131,29 +129,22 @@ def _local_copy(sign: Sign) -> str | None:
 
 def local_file(sign: Sign) -> str | None:
     """A project may have a utils.py of its own, so either a library asked for it, or the name is no project's."""
-    found = _MODULE_AT_FAULT.search(sign.line)
-    module = found and (found[1] or found[3])
-    named = [modules.frame_at(path) for path in (found and found["origin"], *_NAMED_FILE.findall(sign.line)) if path]
+    module, named = module_at_fault(sign)
     frames = [frame for frame in sign.frames if not frame.path.startswith("<frozen")]
     for file in named:
-        if _module_of(file) == module and _is_local(file) and _is_in_a_librarys_place(file, frames):
+        if file.module == module and _is_local(file) and _is_in_a_librarys_place(file, frames):
             return file.path
     if named or not module:
         return _run_by_a_library(frames)
     return _imports_itself(sign, module, frames) or _run_by_a_library(frames)
 
 
-def _module_of(file: Frame) -> str | None:
-    found = _MODULE_FILE.search(file.path[-200:])
-    return found[1] if found else None
-
-
 def _is_local(file: Frame) -> bool:
-    return not modules.is_library(file) and not file.path.startswith(("<", "Cell "))
+    return not file.is_library and not file.path.startswith(("<", "Cell "))
 
 
 def _is_in_a_librarys_place(file: Frame, frames: list[Frame]) -> bool:
-    module = _module_of(file) or ""
+    module = file.module or ""
     if modules.is_standard(module):
         return not _is_beside_standard_modules(file, frames)
     if file.path.endswith("/__init__.py"):
@@ -172,13 +163,13 @@ def _is_beside_standard_modules(file: Frame, frames: list[Frame]) -> bool:
     """Python's own library may lie anywhere, and then holds the importer too."""
     folder = file.path.removesuffix("/__init__.py").rpartition("/")[0]
     beside = (frame.path.removeprefix(f"{folder}/") for frame in frames if frame.path.startswith(f"{folder}/"))
-    names = {re.split(r"[/.]", path)[0] for path in beside} - {_module_of(file) or ""}
-    return any(map(modules.is_standard, names)) and not any(map(modules.is_library, frames))
+    names = {path.partition("/")[0].partition(".")[0] for path in beside} - {file.module or ""}
+    return any(map(modules.is_standard, names)) and not any(frame.is_library for frame in frames)
 
 
 def _imports_itself(sign: Sign, module: str, frames: list[Frame]) -> str | None:
     """The script is run, and imports its own name. Inside a package, a file of that name hides nothing."""
-    own = [frame for frame in frames if _is_local(frame) and re.search(rf"(?:^|/){module}\.py$", frame.path)]
+    own = [frame for frame in frames if _is_local(frame) and paths.file_of(frame.path) == f"{module}.py"]
     is_known = modules.is_well_known(module) or modules.is_standard(module)
     is_only_file = len(own) == len(frames) and (len(own) > 1 or sign.kind == "not-a-package")
     is_circular = sign.kind in ("half-imported", "not-a-package")
@@ -188,10 +179,10 @@ def _imports_itself(sign: Sign, module: str, frames: list[Frame]) -> str | None:
 def _run_by_a_library(frames: list[Frame]) -> str | None:
     """A library's plain import of a standard or well-known module has run the top level of a local file."""
     for caller, file in pairwise(frames):
-        module = _module_of(file) or ""
+        module = file.module or ""
         is_import = caller.function == file.function == "<module>" and not file.path.endswith("/__init__.py")
         is_taken = modules.is_standard(module) or modules.is_well_known(module)
-        if is_import and is_taken and modules.is_library(caller) and _is_local(file) and not file.package:
+        if is_import and is_taken and caller.is_library and _is_local(file) and not file.package:
             return file.path
     return None
 

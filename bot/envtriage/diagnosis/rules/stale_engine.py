@@ -1,6 +1,5 @@
 """A TensorRT engine comes from another release."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis.advice.goals.framework_builds import ENGINE_REBUILT
@@ -11,9 +10,6 @@ from envtriage.diagnosis.findings import quote
 
 # Releases and the numbers of their formats are far below this. Other bytes read as a larger number, or as 0.
 _ABSURD = 1000
-_FOLLOWS = re.compile(
-    r"NoneType|engine|TensorRT|deserializ|\bload|AssertionError|Segmentation fault|SIGSEGV|core dumped", re.I
-)
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -33,7 +29,7 @@ def find(case: Case) -> Iterator[Fault]:
 def _failures_after(case: Case, sign: Sign) -> list[Sign]:
     """TensorRT logs the reason and returns no engine, so the program fails at its next step."""
     later = (one for one in case.errors if one.source == sign.source and one.symptom.line > sign.symptom.line)
-    return [one for one in later if one.kind == "exception" and _FOLLOWS.search(one.line)]
+    return [one for one in later if one.kind == "exception" and one.has("follows-an-engine")]
 
 
 CAUSE = Cause(

@@ -1,6 +1,5 @@
 """The toolkit's link stub is loaded as the driver."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis.advice.goals.drivers import RealDriverLoads
@@ -9,13 +8,13 @@ from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, GPU_WORK_IF_ANY, NOTHING, NVIDIA, Cause, Fault
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import tables
-from envtriage_parsers import Role, State
+from envtriage_parsers import Role, State, paths
 
 
 def find(case: Case) -> Iterator[Fault]:
     machine = case.machine
     drivers = [*machine.all("libcuda", Role.LOADED, Role.WOULD_LOAD), *machine.all("libcuda", state=State.FAILED)]
-    stub = next((fact for fact in drivers if re.search(r"/stubs?/", fact.path or "")), None)
+    stub = next((fact for fact in drivers if paths.is_a_stub(fact.path or "")), None)
     sign, unlinked = case.first("stub-driver"), _launcher_without_driver(case)
     if not (stub or sign or unlinked):
         return
@@ -39,7 +38,7 @@ def find(case: Case) -> Iterator[Fault]:
 def _launcher_without_driver(case: Case) -> Sign | None:
     """Triton links its launcher on the spot. Any other extension may just have been linked without -lcuda."""
     in_every_driver = tables.load("drivers")["first-calls"]["names"]
-    launchers = (sign for sign in case.shown("undefined-symbol") if re.search("triton|launcher|cuda_utils", sign.line))
+    launchers = (sign for sign in case.shown("undefined-symbol") if sign.has("from-triton-launcher"))
     return next((sign for sign in launchers if sign.value("symbol") in in_every_driver), None)
 
 

@@ -28,7 +28,7 @@ def find(case: Case) -> Iterator[Fault]:
             summary = f"{who} needs glibc {quote(needed)}, but this system has {have}."
             yield fault_behind(sign, summary, NEWER_GLIBC, glibc)
         else:
-            goal = NewerLibstdcxx(sign.line.partition("not found")[0])
+            goal = NewerLibstdcxx(sign.part("refused-file"))
             yield fault_behind(sign, f"{who} needs a newer libstdc++ than the one that is loaded.", goal)
     for sign in case.shown("dll-start-failed"):
         if package := _built_with_new_msvc(case, sign):

@@ -12,7 +12,7 @@ from envtriage.diagnosis.advice.goals.gpu_targets import (
 )
 from envtriage.diagnosis.advice.goals.toolkits import CompilerForTarget
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.case.machine import Gpu
+from envtriage.diagnosis.case.gpus import Gpu
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
@@ -22,6 +22,7 @@ from envtriage.diagnosis.knowledge.vocabulary import Targets, Vendor
 from envtriage.diagnosis.queries import gpu_code
 from envtriage.diagnosis.queries.gpu_code import gpus_in_use, named, only_gpu, target_in, targets_of
 from envtriage_parsers import Role
+from envtriage_parsers.gpus import gfx_of
 from envtriage_parsers.traits import Trait
 from envtriage_parsers.versions import numbers
 
@@ -45,12 +46,12 @@ def find(case: Case) -> Iterator[Fault]:
 def _hint_on_rocm(case: Case) -> Sign | None:
     """There, "invalid device function" is the usual word for missing code, even from a program that says CUDA."""
     hints = case.shown("kernel-hint") if case.vendor is Vendor.AMD else []
-    return next((sign for sign in hints if "function" in sign.symptom.text.lower()), None)
+    return next((sign for sign in hints if sign.has("invalid-function")), None)
 
 
 def _poses_as_another_family(case: Case, error: Sign | None) -> Iterator[Fault]:
     override, gpu = gpu_code.override(case), only_gpu(case)
-    real = hardware.gfx_of(gpu.name) if gpu and gpu.name else None
+    real = gfx_of(gpu.name) if gpu and gpu.name else None
     # A family's targets differ only in their last character.
     if error and override and real and override[1][:-2] != real[:-2]:
         summary = f"{gpu_code.OVERRIDE} makes your {real} pose as {quote(override[1])}, whose code it cannot run."

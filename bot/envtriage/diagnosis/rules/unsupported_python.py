@@ -1,6 +1,5 @@
 """No wheel exists for this Python or platform."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -34,19 +33,17 @@ from envtriage.diagnosis.queries.wheels.places import (
     possible_places,
     python_of,
 )
-from envtriage_parsers.errors.frames import Frame
-from envtriage_parsers.versions import PACKAGE_VERSION, numbers, package_name
-
-_WANTED = re.compile(
-    r"(?:requirement|found for) [\w.-]{1,120}(?:\[[\w,-]{0,80}\])?((?:,?[<>=!~]=?\d[\w.*+]{0,40}){0,5})"
+from envtriage_parsers.details.installs import (
+    cuda_index_above,
+    forbids_wheels,
+    ignored_releases,
+    listed_versions,
+    release_of_archive,
 )
-_LISTED = re.compile(r"\(from versions: ?([^()]*)\)")
-_IGNORED = re.compile(rf"({PACKAGE_VERSION}) Requires-Python ((?:[,\s]{{0,2}}[<>=!~]=? ?\d[\d.*]{{0,10}}){{1,9}})")
-_ARCHIVE = re.compile(rf"([\w.-]{{1,80}}?)-({PACKAGE_VERSION})")
-_CUDA_INDEX = re.compile(r"(?:--index-url|-i|indexes:)[ =]https://download\.pytorch\.org/whl/(cu\d{3})/?(?:\s|$)")
+from envtriage_parsers.errors.frames import Frame
+from envtriage_parsers.versions import numbers, package_name
+
 _MOST_REQUESTS = 3
-_MOST_LINES = 12
-_UNION_OF_TYPES = re.compile(r"unsupported operand type\(s\) for \|: '(?:type|types\.GenericAlias)' and ")
 _ALWAYS_REFUSED_DEFAULTS = ("list", "dict", "set")
 
 
@@ -93,12 +90,6 @@ def _fitting(wanted: Requirement) -> list[atlas.Release]:
     return [] if all(release.is_source_only for release in fitting) else fitting
 
 
-def _message(sign: Sign) -> str:
-    """With the lines into which a terminal may have broken it."""
-    first = sign.symptom.line - 1
-    return "".join(line[:8000] for line in sign.reading.lines[first : first + _MOST_LINES])
-
-
 def _pip_finds_nothing(case: Case) -> Iterator[Fault]:
     """pip has the same words for a typo, a wrong index and a missing wheel, so its list and the atlas decide."""
     by_package: dict[str, list[Sign]] = {}
@@ -107,12 +98,9 @@ def _pip_finds_nothing(case: Case) -> Iterator[Fault]:
     for name, signs in list(by_package.items())[:_MOST_REQUESTS]:
         # Not package_name: "pytorch" is a typo here.
         package = name.lower().replace("_", "-")
-        specifiers = (found[1].rstrip(".") for sign in signs if (found := _WANTED.search(sign.line)))
-        wanted = Requirement(package, max(specifiers, key=len, default=""))
-        lists = (_LISTED.search(_message(sign)) for sign in signs if sign.kind == "no-version-found")
-        listed = re.findall(
-            PACKAGE_VERSION, max((found[1].replace(" ", "") for found in lists if found), default="", key=len)
-        )
+        specifiers = (sign.part("wanted-specifier").rstrip(".") for sign in signs)
+        wanted = Requirement(package, max(specifiers, key=len))
+        listed = max((listed_versions(sign) for sign in signs if sign.kind == "no-version-found"), key=len, default=[])
         if needs := _python_that_was_ignored(case, wanted, listed):
             yield Fault(
                 f"{quote(wanted)} needs Python {quote(needs)}.",
@@ -128,7 +116,7 @@ def _pip_finds_nothing(case: Case) -> Iterator[Fault]:
 
 def _python_that_was_ignored(case: Case, wanted: Requirement, listed: Sequence[str]) -> str | None:
     """The line mixes the releases of all packages, so an open range could match another's."""
-    ignored = [pair for sign in case.shown("releases-ignored") for pair in _IGNORED.findall(sign.line)]
+    ignored = [pair for sign in case.shown("releases-ignored") for pair in ignored_releases(sign)]
     known = {str(release.version) for release in atlas.releases(wanted.package)}
     for version, pythons in ignored:
         is_named = wanted.specifier and version == wanted.lowest.text.partition(",")[0]
@@ -165,9 +153,9 @@ def _by_the_place(case: Case, wanted: Requirement, sign: Sign) -> str | None:
     places, fitting = possible_places(case), _fitting(wanted)
     if fitting and places_without(fitting, places) == places:
         return describe(places, fitting)
-    index = _CUDA_INDEX.search("\n".join(sign.reading.lines[: sign.symptom.line][-50:]))
-    if index and wanted.package in ("torch", "torchvision", "torchaudio") and _lacks_variant(index[1], places):
-        return f"your Python and platform on the {quote(index[1])} index."
+    index = cuda_index_above(sign)
+    if index and wanted.package in ("torch", "torchvision", "torchaudio") and _lacks_variant(index, places):
+        return f"your Python and platform on the {quote(index)} index."
     return None
 
 
@@ -220,14 +208,14 @@ def _requirement_in(sign: Sign) -> Requirement | None:
 
 def _built_for_want_of_a_wheel(case: Case) -> Iterator[Fault]:
     """An old release on a new Python is built from source, and fails in words that say nothing of that."""
-    archives = sorted(case.shown("source-archive"), key=lambda sign: (sign.source, sign.symptom.line))
+    archives = sorted(case.shown("source-archive"), key=lambda sign: sign.place)
     failed = {package_name(sign.value("package")) for sign in case.shown("wheel-not-built")} - {""}
     # An installer stops at the first archive whose metadata fails, and names those whose wheels fail.
     for sign in archives if failed else archives[-1:]:
         wanted = _archived(sign)
         if not wanted or (failed and wanted.package not in failed) or not (where := _without_wheel(case, wanted, sign)):
             continue
-        later = (one for one in case.signs if (one.source, one.symptom.line) >= (sign.source, sign.symptom.line))
+        later = (one for one in case.signs if one.place >= sign.place)
         errors = [one for one in later if one.failure and _is_of_a_build(one)]
         complaints = case.shown("install-fails", "build-fails") if failed else ()
         if errors or complaints:
@@ -240,15 +228,15 @@ def _without_wheel(case: Case, wanted: Requirement, archive: Sign) -> str | None
     """Unless it is told to, an installer takes an archive only where no wheel fits."""
     places, fitting = possible_places(case), _fitting(wanted)
     lacking = places_without(fitting, places) if fitting else []
-    is_shown_by_archive = not (python_of(case) or any("no-binary" in line for line in archive.reading.lines))
+    is_shown_by_archive = not (python_of(case) or forbids_wheels(archive.reading))
     return describe(lacking, fitting) if lacking and (lacking == places or is_shown_by_archive) else None
 
 
 def _archived(sign: Sign) -> Requirement | None:
     if sign.value("wanted"):
         return Requirement.parse(sign.value("wanted"))
-    found = _ARCHIVE.fullmatch(sign.value("archive"))
-    return Requirement(package_name(found[1]), f"=={found[2]}") if found else None
+    found = release_of_archive(sign.value("archive"))
+    return Requirement(found[0], f"=={found[1]}") if found else None
 
 
 def _is_of_a_build(error: Sign) -> bool:
@@ -271,12 +259,12 @@ def _of_names(case: Case, python: Version | None) -> Iterator[PythonChange]:
 
 def _may_lack_for_another_reason(name: MissingName, python: Version | None) -> bool:
     is_packaged_apart = not python and name.path in tables.load("python")["packaged-apart"]["modules"]
-    return is_packaged_apart or any("partially initialized" in sign.line for sign in name.signs)
+    return is_packaged_apart or any(sign.has("partially-initialized") for sign in name.signs)
 
 
 def _of_the_language(case: Case) -> Iterator[PythonChange]:
     for sign in case.shown("exception"):
-        if sign.frames and _UNION_OF_TYPES.match(sign.value("message")):
+        if sign.frames and sign.has("union-of-types"):
             yield PythonChange("`|` between types", "3.10", False, [sign], sign.frames[-1])
     for sign in case.shown("mutable-default"):
         callers = [frame for frame in sign.frames if not frame.path.endswith("/dataclasses.py")]

@@ -1,17 +1,21 @@
 """The program, pip and the report do not belong to one Python."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from envtriage.diagnosis.advice.goals.pythons import OWN_PACKAGES, REPORT_OF_THE_PROGRAM, InstalledHere, OnePython
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.signs import Sign
+from envtriage.diagnosis.case.views import Interpreter
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.queries import build_logs, imports, modules
-from envtriage_parsers import Fact, Role, State
-from envtriage_parsers.errors.frames import Frame
+from envtriage.diagnosis.queries import imports, modules
+from envtriage_parsers import Fact, Role, State, paths
+from envtriage_parsers.details.imports import packages_said_to_be_installed
+from envtriage_parsers.details.installs import is_in_a_build
+from envtriage_parsers.errors.frames import frame_at
+from envtriage_parsers.libraries import python_of_library
+from envtriage_parsers.symbols import is_pythons
 from envtriage_parsers.traits import Trait
 from envtriage_parsers.versions import package_name
 
@@ -20,17 +24,11 @@ _OTHERS = {
     "nearby": "an environment that is not activated",
     "kernel": "the notebook's Python",
 }
-_PYTHON_API = re.compile(r"_?Py(?!Init_|Array_|UFunc_|Torch)(?:[A-Z][A-Za-z]{1,30})?_[A-Z]")
-_EXECUTABLE = re.compile(r"(?:[/\\](?:bin|Scripts))?[/\\]python[\w.]*$")
-_LIBPYTHON = re.compile(r"libpython(3\.\d+)")
-_RELEASE_IN_PATH = re.compile(
-    r"/python(3\.\d+)t?/(?:site|dist)-packages/|/Python(3)(\d+)/(?:Lib/)?site-packages/", re.I
-)
 
 
 def find(case: Case) -> Iterator[Fault]:
     errors = case.errors
-    absent = [sign for sign in errors if sign.absent_package and not _stopped_an_installer(case, sign)]
+    absent = [sign for sign in errors if sign.absent_package and not case.stopped_an_installer(sign)]
     yield from _seen_in_another_python(case, absent)
     for sign in absent:
         yield from _listed_but_not_found(case, sign)
@@ -41,41 +39,37 @@ def find(case: Case) -> Iterator[Fault]:
         yield from _packages_of_two_releases(sign)
 
 
-def _stopped_an_installer(case: Case, sign: Sign) -> bool:
-    return build_logs.is_in_a_build(sign) or build_logs.is_from_an_install(case, sign)
-
-
 def _linked_to_another_python(case: Case) -> Iterator[Sign]:
     """A program that embeds Python lacks its symbols for other reasons, and shows no frames."""
     for sign in case.shown("undefined-symbol"):
-        if _PYTHON_API.match(sign.value("symbol")) and (sign.frames or "ImportError" in sign.line):
+        if is_pythons(sign.value("symbol")) and (sign.frames or sign.has("import-error")):
             yield sign
     for sign in case.shown("library-not-found"):
-        wanted = _LIBPYTHON.match(sign.value("library"))
-        running = next(filter(None, map(_python_release, sign.frames)), None)
-        if wanted and running and wanted[1] != running:
+        wanted = python_of_library(sign.value("library"))
+        running = next(filter(None, (frame.python_release for frame in sign.frames)), None)
+        if wanted and running and wanted != running:
             yield sign
 
 
 def _seen_in_another_python(case: Case, absent: Sequence[Sign]) -> Iterator[Fault]:
     """The collector looks there only for what a failure could not import, under whichever name it is installed."""
     machine = case.machine
-    for other in machine.all("interpreter") if absent else ():
-        where = _OTHERS.get(other.detail or "")
-        has = (f for f in machine.facts if f.role is Role.ON_DISK and f.path == other.path and f.via == other.detail)
+    for other in machine.interpreters if absent else ():
+        where = _OTHERS.get(other.which)
+        has = filter(other.holds, machine.facts)
         lacking_here = (fact for fact in has if not machine.all(fact.component, Role.INSTALLED))
         if where and (package := next(lacking_here, None)):
             summary = f"{quote(package.component)} is installed only in {quote(other.path)}, {where}."
-            goal: Goal = OnePython(other.path) if other.detail == "nearby" else InstalledHere(package.component)
+            goal: Goal = OnePython(other.path) if other.which == "nearby" else InstalledHere(package.component)
             yield Fault(summary, goal, absent, [package])
-        elif other.detail == "pip" and (pasted := [sign for sign in absent if _is_pasted_and_well_known(sign)]):
+        elif other.which == "pip" and (pasted := [sign for sign in absent if _is_pasted_and_well_known(sign)]):
             summary = f"`pip` belongs to {quote(other.path)}, so this Python does not get what it installs."
             yield Fault(summary, InstalledHere(pasted[0].absent_package or ""), pasted, [other])
 
 
 def _is_pasted_and_well_known(sign: Sign) -> bool:
     """A distribution need not hold a module of its name. For its own errors, the collector has looked everywhere."""
-    return modules.is_well_known(modules.absent_module(sign) or "") and not (sign.failure and sign.failure.in_report)
+    return modules.is_well_known(sign.absent_module or "") and not sign.is_in_a_report
 
 
 def _listed_but_not_found(case: Case, sign: Sign) -> Iterator[Fault]:
@@ -85,7 +79,7 @@ def _listed_but_not_found(case: Case, sign: Sign) -> Iterator[Fault]:
     # What is installed in a later text may be the answer to the error.
     listed = [fact for fact in listed if machine.source_of(fact) <= sign.source or _program_python(case)]
     if not listed:
-        said = (one for one in case.shown("says-installed") if name in _words_of(one))
+        said = (one for one in case.shown("says-installed") if name in packages_said_to_be_installed(one))
         if (claim := next(said, None)) and _is_pasted_and_well_known(sign):
             summary = f"You have {quote(name)} installed, but not for the Python that runs the program."
             yield Fault(summary, OnePython(), [sign], [claim])
@@ -104,28 +98,21 @@ def _listed_but_not_found(case: Case, sign: Sign) -> Iterator[Fault]:
     yield Fault(summary, OnePython(), [sign], [listed[0], _program_python(case)])
 
 
-def _words_of(said: Sign) -> set[str]:
-    """Near what was said, and without a quoted error."""
-    line = re.sub(r"(?i)no module named \S+", "", said.line.lower())
-    at = line.find(said.symptom.text.lower())
-    return set(map(package_name, re.findall(r"[a-z][a-z0-9_]+", line[max(at - 30, 0) : at + 60])))
-
-
 def _report_of_another_python(case: Case, errors: Sequence[Sign]) -> Iterator[Fault]:
     """Only where versions are in question: a plain bug is one in any Python."""
     machine = case.machine
-    reported = next(iter(machine.all("environment")), None)
-    if not (reported and reported.path and machine.has_report_that(Trait.COMPLETE)):
+    reported = machine.environment
+    if not (reported and reported.prefix and machine.has_report_that(Trait.COMPLETE)):
         return
     for sign in errors:
         ours = _environment_of_program(case, sign)
         is_about_versions = sign.is_failed_import or sign.area in ("gpu", "kernel")
-        if not (ours and is_about_versions) or sign.absent_package or build_logs.is_in_a_build(sign):
+        if not (ours and is_about_versions) or sign.absent_package or is_in_a_build(sign):
             continue
         passed = [package_name(frame.package) for frame in sign.frames if frame.environment and frame.package]
         is_lacking = any(_lacks(case, package) for package in passed)
-        if _program_python(case) or (is_lacking and not modules.is_same_environment(ours, reported.path)):
-            summary = f"The program runs in {quote(ours)}, but the report describes {quote(reported.path)}."
+        if _program_python(case) or (is_lacking and not modules.is_same_environment(ours, reported.prefix)):
+            summary = f"The program runs in {quote(ours)}, but the report describes {quote(reported.prefix)}."
             yield Fault(summary, REPORT_OF_THE_PROGRAM, [sign], [_program_python(case), reported])
 
 
@@ -139,38 +126,33 @@ def _lacks(case: Case, package: str) -> bool:
 
 def _packages_of_two_releases(sign: Sign) -> Iterator[Fault]:
     """Pure Python often runs under another release, so only a compiled module that is not found counts."""
-    wanted = modules.absent_module(sign) or ""
-    releases = list(dict.fromkeys(filter(None, map(_python_release, sign.frames))))
+    wanted = sign.absent_module or ""
+    releases = list(dict.fromkeys(filter(None, (frame.python_release for frame in sign.frames))))
     if len(releases) > 1 and "._" in wanted:
         summary = f"The program mixes packages that were installed for Python {' and '.join(map(quote, releases[:2]))}."
         yield Fault(summary, OWN_PACKAGES, [sign])
 
 
-def _python_release(frame: Frame) -> str | None:
-    found = _RELEASE_IN_PATH.search(frame.path)
-    return found and ".".join(filter(None, found.groups()))
-
-
-def _program_python(case: Case) -> Fact | None:
+def _program_python(case: Case) -> Interpreter | None:
     """The collector names it only if it is not its own."""
-    return next((fact for fact in case.machine.all("interpreter", Role.LOADED) if fact.detail != "report"), None)
+    return next((one for one in case.machine.interpreters if one.ran_the_program), None)
 
 
 def _environment_of_program(case: Case, sign: Sign) -> str | None:
     if (python := _program_python(case)) and python.path:
-        return _EXECUTABLE.sub("", python.path)
-    own = (frame.environment for frame in sign.frames if not modules.is_in_user_site(frame))
+        return paths.environment_of_python(python.path)
+    own = (frame.environment for frame in sign.frames if not frame.is_in_user_site)
     return next(filter(None, own), None) or _announced_environment(case)
 
 
 def _announced_environment(case: Case) -> str | None:
     """An application's log may name its Python as it starts."""
     path = next((fact.path for fact in case.machine.all("python", Role.LOADED) if fact.path), None)
-    return _EXECUTABLE.sub("", path) if path and not case.machine.whole else None
+    return paths.environment_of_python(path) if path and not case.machine.whole else None
 
 
 def _environment_of(fact: Fact) -> str | None:
-    return modules.frame_at(f"{fact.path}/_").environment if fact.path else None
+    return frame_at(f"{fact.path}/_").environment if fact.path else None
 
 
 CAUSE = Cause(

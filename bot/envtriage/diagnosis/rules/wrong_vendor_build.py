@@ -10,8 +10,7 @@ from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, Goal
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.knowledge import vendors
-from envtriage.diagnosis.knowledge.vendors import PROFILES
+from envtriage.diagnosis.knowledge.vendors import PROFILES, vendor_named
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
 from envtriage.diagnosis.queries import absences
 from envtriage_parsers import Fact, Role
@@ -78,18 +77,18 @@ def _frameworks(case: Case, wanted: _Wanted) -> Iterator[Fault]:
 def _is_about(sign: Sign, framework: str) -> bool:
     """It names no other framework, and is no remark of nvidia-smi, which scripts call on any machine."""
     named = sign.packages.intersection(FRAMEWORKS)
-    return (not named or framework in named) and "nvidia-smi" not in sign.symptom.text.lower()
+    return (not named or framework in named) and not sign.has("from-nvidia-smi")
 
 
 def _looks_for_another_gpu(case: Case, wanted: _Wanted) -> Iterator[Fault]:
     """The runtime that finds no GPU gives its own vendor away."""
     torch = case.machine.built_for("torch")
     for sign in case.shown("no-driver", "no-device", "no-intel-device", "driver-insufficient"):
-        vendor = vendors.stack_in(sign.symptom.text)
-        is_torch = "torch" in sign.packages or "GPUs are available" in sign.line or "on your system" in sign.line
+        vendor = vendor_named(sign.stack)
+        is_torch = "torch" in sign.packages or sign.has("in-torchs-words")
         # ROCm's torch has kept some of CUDA's sentences.
         is_right_build = is_torch and torch and torch[0] is wanted.vendor and not case.machine.is_hearsay(torch[1])
-        if vendor in (None, wanted.vendor) or is_right_build or "nvidia-smi" in sign.symptom.text.lower():
+        if vendor in (None, wanted.vendor) or is_right_build or sign.has("from-nvidia-smi"):
             continue
         who = "The torch that runs" if is_torch else "The program"
         summary = f"{who} is built for {PROFILES[vendor or case.vendor].stack}, but {wanted}."

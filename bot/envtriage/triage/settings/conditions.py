@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 
 from envtriage.diagnosis import Diagnosis, Machine
-from envtriage.diagnosis.case.machine import Gpu
+from envtriage.diagnosis.case.gpus import Gpu
 from envtriage.diagnosis.findings import Evidence, evidence_at, quote
 from envtriage.triage.settings.absence import absence_of
 from envtriage.triage.settings.entries import Conditional

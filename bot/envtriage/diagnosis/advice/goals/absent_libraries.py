@@ -1,6 +1,5 @@
 """Goals for a native library that is not found."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,8 +15,8 @@ from envtriage.diagnosis.knowledge import releases, variants
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
 from envtriage.diagnosis.plans import AddFolder, Change, How, Plan
 from envtriage.diagnosis.queries import absences, loaded
-from envtriage_parsers import Fact
-from envtriage_parsers.libraries import Library, library_in
+from envtriage_parsers import Fact, paths
+from envtriage_parsers.libraries import Library, library_in, soname_of
 from envtriage_parsers.versions import numbers
 
 LISTED_LIBRARY = InWords("Install that version, and put its folder on the library path.")
@@ -25,7 +24,6 @@ LISTED_LIBRARY = InWords("Install that version, and put its folder on the librar
 _NOT_FOUND = ("library-not-found", "cudnn-not-found", "dll-not-found")
 _MOST_LIBRARIES = 12
 _DLL_DIRECTORY = "give its folder to `os.add_dll_directory()` before the import, since Python ignores PATH"
-_IN_A_WHEEL = re.compile(r"-packages/(nvidia/\w{1,30}|torch)/(lib|bin)$")
 
 
 def _other_build(situation: Situation) -> Iterator[Plan]:
@@ -100,19 +98,17 @@ class LibraryInReach:
 
 def _ignores_path(situation: Situation) -> bool:
     """Python's own loading, as opposed to a library's."""
-    return any("DLL load failed" in sign.line or "Could not find module" in sign.line for sign in situation.signs)
+    return any(sign.has("loaded-by-python") for sign in situation.signs)
 
 
 def _folder_on_path(folder: str, variable: str) -> AddFolder:
-    in_wheel = _IN_A_WHEEL.search(folder.replace("\\", "/"))
-    return AddFolder(variable, in_wheel[2], in_wheel[1].replace("/", ".")) if in_wheel else AddFolder(variable, folder)
+    wheel = paths.folder_of_a_wheel(folder)
+    return AddFolder(variable, wheel.folder, wheel.module) if wheel else AddFolder(variable, folder)
 
 
 def _missing_files(situation: Situation) -> list[str]:
     named = (sign.value("library") for sign in situation.case.shown(*_NOT_FOUND))
-    # cuDNN tries its full version first, and then its major.
-    files = (re.sub(r"(libcudnn\w*\.so\.\d+)[.\d]*", r"\1", re.split(r"[/\\]", name)[-1]) for name in named)
-    known = ((file, library_in(file)) for file in dict.fromkeys(files))
+    known = ((file, library_in(file)) for file in dict.fromkeys(map(soname_of, named)))
     return [file for file, one in known if one and one.number and releases.is_library(one.component)][:_MOST_LIBRARIES]
 
 

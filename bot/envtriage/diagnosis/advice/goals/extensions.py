@@ -1,6 +1,5 @@
 """Goals for what is compiled against a framework."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,15 +11,9 @@ from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import tables, variants
 from envtriage.diagnosis.plans import How, Install, Plan
 from envtriage.diagnosis.queries import culprits
-from envtriage_parsers.versions import package_name
+from envtriage_parsers.details.installs import package_being_built
 
-_LONGEST_OUTPUT = 200
 _BUILD_TOOLS = ("setuptools", "wheel", "packaging", "psutil", "ninja")
-# How pip and uv name what they are building.
-_BEING_BUILT = re.compile(
-    r"(?:Collecting|wheel for|Failed to (?:download and )?build|/pip-install-\w{1,20})[ /][`']?"
-    r"([A-Za-z][\w-]{1,60}?)(?:_[0-9a-f]{32})?(?![\w-])(==\d[\w.]{0,20})?"
-)
 
 
 def _is_extension(package: str | None) -> bool:
@@ -56,7 +49,8 @@ class ExtensionForFramework:
 
 class BuiltWithoutIsolation:
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        stack, (package, pin) = situation.stack, _being_built(situation)
+        stack = situation.stack
+        package, pin = package_being_built(situation.signs[0]) if situation.signs else (None, "")
         name = quote(package) if package else "it"
         first = "" if stack.version("torch") else "Install torch first. "
         text = f"{first}Build {name} in your own environment"
@@ -64,17 +58,6 @@ class BuiltWithoutIsolation:
             tools = (Install(tool) for tool in _BUILD_TOOLS if not stack.version(tool))
             yield Plan(text, (*tools, Install(package, pin, how=How.BUILD)))
         yield Plan(f"{text}: install setuptools, wheel and ninja, and repeat your command with `--no-build-isolation`")
-
-
-def _being_built(situation: Situation) -> tuple[str | None, str]:
-    """A name and its pin. uv says it above the build's output, and pip above and in the paths."""
-    for sign in situation.signs[:1]:
-        above = sign.reading.lines[max(sign.symptom.line - _LONGEST_OUTPUT, 0) : sign.symptom.line]
-        named = [found for line in above for found in _BEING_BUILT.finditer(line[:400])]
-        if named:
-            package = package_name(named[-1][1])
-            return package, next((one[2] for one in named if one[2] and package_name(one[1]) == package), "")
-    return None, ""
 
 
 @dataclass(frozen=True)

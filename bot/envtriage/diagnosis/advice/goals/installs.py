@@ -1,6 +1,5 @@
 """Goals for an installation whose files are not what its metadata says, or not those that are imported."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,9 +13,10 @@ from envtriage.diagnosis.advice.solving.stack import Stack
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import variants
 from envtriage.diagnosis.plans import Change, How, Install, Plan, Remove, Rename, SetVariable
-from envtriage.diagnosis.queries import culprits, modules
-from envtriage_parsers import Fact, Role
-from envtriage_parsers.versions import numbers
+from envtriage.diagnosis.queries import culprits
+from envtriage_parsers import Fact, Role, paths
+from envtriage_parsers.errors.frames import frame_at
+from envtriage_parsers.versions import is_plain, numbers, split_requirement
 
 ONE_OF_SEVERAL = InWords("Uninstall every build of that package, then install the one that you need.")
 BYTECODE_RENEWED = InWords("Delete the environment's `__pycache__` folders. If that does not help, reinstall it.")
@@ -29,7 +29,7 @@ def same_again(package: str, stack: Stack, version: str | None = None) -> Instal
     """The same files from the same index. None where no index is known to have them."""
     version = version or stack.version(package)
     release, _, label = (version or "").partition("+")
-    if not re.fullmatch(r"[\d.]+(?:\.post\d+)?", release):
+    if not is_plain(release.replace(".post", ".")):
         return None
     if not stack.is_on_an_index(package, release):
         # Some projects delete releases. The last patch of the series does as well.
@@ -74,13 +74,13 @@ class OneDistribution:
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
         stack = situation.stack
-        name, *bound = re.split("(?=[<>=~!])", self._cupy_to_keep(situation) or self.keep, maxsplit=1)
+        name, bound = split_requirement(self._cupy_to_keep(situation) or self.keep)
         previous = stack.version(name)
         removals = [Remove(rival, stack.version(rival)) for rival in self.rivals if rival != name]
         if previous and not bound and (keep := same_again(name, stack)):
             yield Plan(f"Remove the other, and put back the files of {quote(name)}", (*removals, keep))
         elif bound:
-            keep = Install(name, "".join(bound), previous=previous, how=How.AGAIN)
+            keep = Install(name, bound, previous=previous, how=How.AGAIN)
             yield Plan(f"Remove the other, and put back the files of {quote(name)}", (*removals, keep))
         elif not previous and stack.is_on_an_index(name, None):
             # Its release is unknown, so the installer has to see to what the newest requires.
@@ -126,9 +126,9 @@ class WithoutUserSite:
     def plans(self, situation: Situation) -> Iterator[Plan]:
         machine = situation.machine
         places = [fact.path or "" for fact in machine.all(self.package, Role.INSTALLED)]
-        hides_a_copy = {modules.is_in_user_site(modules.frame_at(f"{place}/x.py")) for place in places} == {True, False}
+        hides_a_copy = {frame_at(f"{place}/x.py").is_in_user_site for place in places} == {True, False}
         # The pip of a venv or of a system's Python refuses to do that.
-        if hides_a_copy and machine.version("pip") and any(one.detail == "conda" for one in machine.all("environment")):
+        if hides_a_copy and machine.version("pip") and machine.environment and machine.environment.owner == "conda":
             text = f"Remove {quote(self.package)} from your user site, which every Python of this release shares"
             yield Plan(text, (Remove(self.package, situation.stack.version(self.package), from_user_site=True),))
         text = f"Remove {quote(self.package)} from your user site. To test this, run once without that folder"
@@ -142,11 +142,12 @@ class NoLocalCopy:
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
         path = (self.path or "")[:500]
-        if modules.is_library(modules.frame_at(path)):
+        if frame_at(path).is_library:
             yield Plan("That file belongs to an installation. Make the environment again, with nothing on PYTHONPATH")
-        if script := re.fullmatch(r"(.*[/\\]|)((?!__init__)\w+\.py)", path):
-            if script[1]:
-                yield Plan("Rename your file", (Rename(path, f"{script[1]}my_{script[2]}"),))
+        if script := paths.script_in(path):
+            folder, name = script
+            if folder:
+                yield Plan("Rename your file", (Rename(path, f"{folder}my_{name}"),))
             yield Plan("Your file hides the module: rename it")
         yield Plan("Run your program from another folder, rename the file or folder, or build that checkout")
 

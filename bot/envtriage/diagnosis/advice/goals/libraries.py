@@ -1,6 +1,5 @@
 """Goals for which copy of a native library is loaded."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,8 +13,8 @@ from envtriage.diagnosis.knowledge import releases, tables
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
 from envtriage.diagnosis.plans import How, Install, Plan
 from envtriage.diagnosis.queries import loaded
-from envtriage_parsers import Fact, Role
-from envtriage_parsers.versions import numbers
+from envtriage_parsers import Fact, Role, paths
+from envtriage_parsers.versions import numbers, series_of
 
 ONE_COPY = InWords("Remove one of the two, or take its folder off the library path.")
 ONE_CUDA_MAJOR = InWords(
@@ -25,8 +24,7 @@ ONE_CUDA_MAJOR = InWords(
 
 def pin_on(situation: Situation, library: str) -> Requirement | None:
     """A framework's requirement on the wheel that holds this library, from the report or else from the atlas."""
-    stem = releases.wheel_stem(library)
-    known = (one for one in situation.stack.requirements if re.fullmatch(rf"{stem}(?:-cu\d\d)?", one.package))
+    known = (one for one in situation.stack.requirements if releases.is_wheel_of(library, one.package))
     return loaded.pin_on(situation.machine, library) or next((one for one in known if one.owner == "torch"), None)
 
 
@@ -112,8 +110,8 @@ class AcceptedCudnn:
     def _newer_wheel(self, situation: Situation, wheel: Fact) -> Iterator[Plan]:
         if self.framework == "torch":
             yield from PinnedWheel("cudnn").plans(situation)
-        if lowest := re.match(r"(\d+)\.[\d.]*\d", self.needs):
-            wanted = Requirement(wheel.component, f">={lowest[0]},<{int(lowest[1]) + 1}")
+        if lowest := numbers(self.needs):
+            wanted = Requirement(wheel.component, f">={series_of(self.needs)},<{lowest[0] + 1}")
             yield from situation.solved("Install {}", Wish([wanted], stay=frozenset({"torch"})))
 
 
@@ -163,10 +161,11 @@ class NewerLibstdcxx:
     loaded_file: str
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        prefixes = (fact.path for fact in situation.machine.all("environment") if fact.detail == "conda" and fact.path)
-        if re.search(r"conda|miniforge|mamba", self.loaded_file) or any(one in self.loaded_file for one in prefixes):
+        own = situation.machine.environment
+        is_in_the_environment = own and own.owner == "conda" and own.prefix and own.prefix in self.loaded_file
+        if paths.is_condas(self.loaded_file) or is_in_the_environment:
             first_gcc = tables.load("advice")["libstdcxx"]
-            symbols = (name for sign in situation.signs for name in re.findall(r"[A-Z]{6,7}_[\d.]{1,8}\d", sign.line))
+            symbols = (name for sign in situation.signs for name in sign.parts("runtime-symbol-version"))
             gcc = max((first_gcc.get(name, 0) for name in symbols), default=0) or first_gcc["GLIBCXX_3.4.34"]
             yield Plan("conda's own copy is loaded. Update it", (Install("libstdcxx-ng", f">={gcc}"),))
         yield Plan("Install a newer GCC's libstdc++ and put it first on the library path, or rebuild the binary")

@@ -73,7 +73,7 @@ class LlamaCppWithGpu:
     def plans(self, situation: Situation) -> Iterator[Plan]:
         name, backend = "llama-cpp-python", situation.case.profile.component
         release = situation.stack.version(name)
-        is_in_use = release or situation.culprit() == name or name in situation.environment.text
+        is_in_use = release or situation.culprit() == name or situation.environment.surroundings.mentions(name)
         if is_in_use and backend in ("cuda", "rocm") and (not release or numbers(release) >= _FIRST_WITH_GGML_OPTIONS):
             pin = f"=={release}" if release else ""
             install = Install(name, pin, release, release, variant=backend, how=How.FROM_SOURCE)

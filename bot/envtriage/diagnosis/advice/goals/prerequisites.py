@@ -1,6 +1,5 @@
 """Goals for what has to be on the machine before any package can work. Most need an administrator, and get words."""
 
-import re
 from collections.abc import Iterator
 
 from envtriage.diagnosis.advice.goals.in_words import InWords
@@ -65,8 +64,7 @@ class Ninja:
 class OneCudaHome:
     def plans(self, situation: Situation) -> Iterator[Plan]:
         text = "Set `CUDA_HOME` to one folder, with no colon in it"
-        found = (re.search(r":(/[^\s:']{1,200})/bin/nvcc", sign.line) for sign in situation.signs)
-        if folder := next((match[1] for match in found if match), None):
+        if folder := next(filter(None, (sign.part("toolkit-after-a-colon") for sign in situation.signs)), None):
             yield Plan(f"{text}, and build again after", (SetVariable("CUDA_HOME", folder),), for_a_build=True)
         yield Plan(text)
 

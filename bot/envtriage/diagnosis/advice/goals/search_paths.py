@@ -1,12 +1,9 @@
 """Changes to the variables that list folders."""
 
-import re
-
 from envtriage.diagnosis.advice.solving.situation import Situation
 from envtriage.diagnosis.plans import DropEntries, UnsetVariable
+from envtriage_parsers import paths
 from envtriage_parsers.traits import Trait
-
-_DRIVER_OR_NETWORK = re.compile(r"/nvidia/lib|driver|/wsl/|\.singularity|/compat|/efa/|ofi-nccl|mpi|ucx")
 
 
 def without(situation: Situation, variable: str, *offenders: str) -> DropEntries | UnsetVariable:
@@ -20,7 +17,7 @@ def without(situation: Situation, variable: str, *offenders: str) -> DropEntries
     dropped = [entry for entry in entries if entry.rstrip("/\\") in unwanted]
     dropped = dropped or [entry for entry in entries if tuple(entry.rstrip("/").split("/")[-2:]) in tails]
     if not dropped and variable != "PATH":
-        dropped = [entry for entry in entries if not _DRIVER_OR_NETWORK.search(entry)]
+        dropped = [entry for entry in entries if not paths.is_for_driver_or_network(entry)]
     return DropEntries(variable, tuple(dict.fromkeys(dropped)))
 
 

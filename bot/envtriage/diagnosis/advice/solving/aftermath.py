@@ -1,6 +1,5 @@
 """A machine's facts as they would be after a plan."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,8 +7,8 @@ from envtriage.diagnosis.advice.solving.stack import is_brought_by_torch
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.plans import Change, DropEntries, Install, Plan, Remove, Rename, UnsetVariable
-from envtriage.diagnosis.queries import imports
 from envtriage_parsers import Fact, Role, State
+from envtriage_parsers.modules import framework_of_rival
 from envtriage_parsers.versions import cuda_tag
 
 # What was seen in a run says nothing about the next one.
@@ -41,7 +40,7 @@ def _is_outdated(fact: Fact, change: Change) -> bool:
 
 
 def _is_of_package(fact: Fact, package: str) -> bool:
-    names = {package, *(name for name, rivals in imports.RIVALS.items() if re.fullmatch(rivals, package))}
+    names = {package, framework_of_rival(package) or package}
     if fact.owner in names or fact.package == package:
         return True
     if fact.role is Role.REQUIRED:

@@ -45,7 +45,7 @@ class Situation:
     def uses_torch(self) -> bool:
         """By the reports, the traceback, or the hint that torch adds to a failed kernel."""
         passed = (frame.package for sign in self.signs[:5] for frame in sign.frames)
-        is_hinted = any(hint in self.environment.text for hint in ("TORCH_USE_CUDA_DSA", "TORCH_USE_HIP_DSA"))
+        is_hinted = self.environment.surroundings.mentions("TORCH_USE_CUDA_DSA", "TORCH_USE_HIP_DSA")
         return bool(self.stack.version("torch")) or "torch" in passed or is_hinted
 
     def culprit(self, *besides: str) -> str | None:

@@ -1,6 +1,5 @@
 """The packages on a machine, what each release requires there, and which releases it could have."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -17,19 +16,19 @@ from envtriage.diagnosis.queries.environment import Environment
 from envtriage.diagnosis.queries.wheels import places
 from envtriage.diagnosis.queries.wheels.torch import installed_wheel
 from envtriage_parsers import Role, State
-from envtriage_parsers.versions import numbers, series_of
+from envtriage_parsers.versions import is_plain, numbers, release_of, series_of, split_requirement
 
 PYTHONS = tuple(f"3.{minor}" for minor in range(8, 15))
 _CACHED = 4096
 # It has the releases and requirements of its namesake.
 _TWINS = {"tensorflow-cpu": "tensorflow"}
-_BROUGHT_BY_TORCH = re.compile(r"nvidia-.*|cuda-(?:toolkit|bindings)|(?:pytorch-)?triton(?:-rocm|-xpu)?")
+_BROUGHT_BY_TORCH = {"cuda-toolkit", "cuda-bindings", "triton", "triton-rocm", "triton-xpu"}
 
 
 @lru_cache(maxsize=1024)
 def is_brought_by_torch(package: str) -> bool:
     """Each variant of torch pins its own, so the installer moves it along."""
-    return bool(_BROUGHT_BY_TORCH.fullmatch(package))
+    return package.startswith("nvidia-") or package.removeprefix("pytorch-") in _BROUGHT_BY_TORCH
 
 
 @dataclass(frozen=True)
@@ -75,13 +74,13 @@ class Stack:
 
     def release(self, package: str) -> str | None:
         """None for what no index has: a nightly, a build from source, or a vendor's own."""
-        return releases.release_of(self.version(package))
+        return release_of(self.version(package))
 
     def is_custom(self, package: str) -> bool:
         version = self.version(package)
         if version and package in ("torch", *variants.LABELLED) and self._has_jetsons_torch:
             return True
-        return bool(version and not self.release(package) and not re.fullmatch(r"[\d.]+", version))
+        return bool(version and not self.release(package) and not is_plain(version))
 
     @cached_property
     def _has_jetsons_torch(self) -> bool:
@@ -98,7 +97,7 @@ class Stack:
         """False where the general index is known to lack it. None stands for any recent release."""
         if package == "paddlepaddle-gpu":
             # Its other builds, and all from 3 on, are only on its own indexes.
-            return bool(release and re.fullmatch(r"[12][\d.]+", release))
+            return bool(release and is_plain(release) and numbers(release)[0] in (1, 2))
         known = atlas.releases(package)
         if not (known and release) or numbers(release) < known[0].version.release:
             return True
@@ -121,7 +120,7 @@ class Stack:
     @cached_property
     def python(self) -> str | None:
         series = series_of(places.python_of(self.case)) or self.environment.python_in_paths or ""
-        return series if re.fullmatch(r"3\.\d\d?", series) else None
+        return series if (3, 0) <= numbers(series) < (3, 100) else None
 
     @cached_property
     def pythons(self) -> tuple[str, ...]:
@@ -242,7 +241,7 @@ def _requirements(
     name = _TWINS.get(package, package)
     known = atlas.release(name, release) if numbers(release) else None
     undeclared = (
-        re.split("(?=[<>=])", row["needs"].format(version=release), maxsplit=1)
+        split_requirement(row["needs"].format(version=release))
         for row in tables.load("advice")["undeclared"]["rows"]
         if row["package"] == name and release and releases.satisfies(release, row["releases"])
         if row.get("on", platform.value) == platform.value

@@ -1,18 +1,17 @@
 """Settles, once, what an issue is about."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from envtriage.diagnosis.case.focus.endings import Ending, ending_in_report, is_on_gpu, reported_ending
+from envtriage.diagnosis.case.focus.endings import Ending, ending_in_report, reported_ending
 from envtriage.diagnosis.case.focus.purpose import Filing, NoReport, why_no_report
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.findings import Evidence, evidence_at
 from envtriage_parsers import Reading
+from envtriage_parsers.details import chains
 from envtriage_parsers.errors.failures import Failure
 from envtriage_parsers.errors.symptoms import OTHER_WARNING
-from envtriage_parsers.text.structure import Part
 from envtriage_parsers.versions import package_name
 
 
@@ -40,7 +39,6 @@ _AREAS_OF_A_COMPLAINT = {
     "build": ("build",),
     "install": ("install", "build"),
 }
-_QUOTING = re.compile(r"""[`"]|\b(?:I|[Mm]y|[Ww]e)\b""")
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ def _supersedes(newer: Focus, focus: Focus, signs: Sequence[Sign]) -> bool:
     """A later text may add the failure that was missing, or move on to the next one. Talk changes nothing."""
     if newer.kind in (FocusKind.BARE, FocusKind.OTHER):
         return False
-    is_the_collectors = any(sign.failure and sign.failure.in_report for sign in newer.signs)
+    is_the_collectors = any(sign.is_in_a_report for sign in newer.signs)
     if focus.kind in (FocusKind.BARE, FocusKind.OTHER):
         return not is_the_collectors or focus.body_is_output
     has_moved_on = any(sign.kind in ("solved", "moved-on") for sign in signs)
@@ -114,13 +112,8 @@ def _focus_of_text(reading: Reading, source: int, signs: Sequence[Sign]) -> Focu
 
 def _error(reading: Reading, source: int, ending: Ending, signs: Sequence[Sign]) -> Focus:
     failures = set(map(id, ending))
-    # Of an error that is repeated, only one place is a sign, and that may be in another run.
-    texts = " ".join(reading.lines[line - 1][:2000] for failure in ending for line in _raised_lines(failure))
-    own = [
-        sign
-        for sign in signs
-        if id(sign.failure) in failures or (sign.failure and not sign.survived and sign.symptom.text in texts)
-    ]
+    repeats = chains.repeats_of(ending, reading, (sign for sign in signs if sign.failure and not sign.survived))
+    own = [sign for sign in signs if id(sign.failure) in failures or sign in repeats]
     root = ending[0]
     frames = [frame for failure in ending for frame in failure.frames]
     passed = {package_name(frame.package) for frame in frames if frame.package}
@@ -131,12 +124,8 @@ def _error(reading: Reading, source: int, ending: Ending, signs: Sequence[Sign])
         frozenset(own),
         _phase_of(root, own),
         frozenset(absent or passed.union(*(sign.packages for sign in own))),
-        on_gpu=any(map(is_on_gpu, ending)),
+        on_gpu=any(map(chains.is_on_gpu, ending)),
     )
-
-
-def _raised_lines(failure: Failure) -> list[int]:
-    return [raised.line for raised in failure.traceback.chain] if failure.traceback else [failure.line]
 
 
 def _phase_of(root: Failure, signs: Sequence[Sign]) -> Phase:
@@ -154,9 +143,7 @@ def _quoted_warning(reading: Reading, signs: Sequence[Sign]) -> Sign | None:
     """The logged line that the words hold, or the first that follows their mention of a warning."""
     logged = [sign for sign in signs if not sign.is_said and sign.kind != "harmless"]
     for sign in logged:
-        before = sign.line[: max(sign.line.find(sign.symptom.text[:20]), 0)]
-        is_in_words = reading.structure.part_at(sign.symptom.line) is Part.QUOTE and _QUOTING.search(before)
-        if sign.kind != OTHER_WARNING and (sign.symptom.in_title or is_in_words):
+        if sign.kind != OTHER_WARNING and (sign.symptom.in_title or sign.is_quoted_in_words):
             return sign
     mention = next((sign.symptom.line for sign in signs if sign.kind == "about-warning"), None)
     warnings = [sign for sign in logged if sign.survived and (sign.area != "context" or sign.kind == OTHER_WARNING)]
@@ -181,10 +168,7 @@ def _with_the_rerun(focus: Focus, readings: Sequence[Reading], by_source: Mappin
     on_the_way = {fact.line for fact in facts if fact.process == "run" and fact.owner in focus.packages}
     if not on_the_way:
         return focus
-    report = "\n".join(
-        line for line, part in zip(reading.lines, reading.structure.parts, strict=True) if part is Part.REPORT
-    )
-    if not any(sign.symptom.text in report for sign in focus.signs if sign.area != "other"):
+    if not chains.is_any_in_a_report((sign for sign in focus.signs if sign.area != "other"), reading):
         return focus
     causes = (sign for sign in by_source.get(newest, ()) if sign.symptom.line in on_the_way and not sign.survived)
     return replace(focus, signs=focus.signs.union(causes))

@@ -36,7 +36,7 @@ def damage_behind(case: Case, name: MissingName) -> str | None:
     """What the missing name says of its package's files, as a sentence."""
     if is_from_an_empty_folder(case, name):
         return f"Python finds a folder {quote(name.parent)}, but the package's files are not in it."
-    if name.path in _IN_EVERY_RELEASE and not any("partially initialized" in sign.line for sign in name.signs):
+    if name.path in _IN_EVERY_RELEASE and not any(sign.has("partially-initialized") for sign in name.signs):
         return f"{quote(name.path)} is missing, although every release of {name.top} has it."
     history = name.history
     if not (history and name.parent and name.lookup in _IN_CODE) or _may_be_lacking(name, history):
@@ -53,9 +53,7 @@ def damage_behind(case: Case, name: MissingName) -> str | None:
 
 def _may_be_lacking(name: MissingName, history: History) -> bool:
     """It is made only under some condition, or not imported yet."""
-    is_half_imported = any(
-        "partially initialized" in sign.line or "is not a package" in sign.line for sign in name.signs
-    )
+    is_half_imported = any(sign.has("partially-initialized") or sign.has("not-a-package") for sign in name.signs)
     is_unimported = name.lookup is Lookup.ATTRIBUTE and atlas.needs_its_own_import(name.path)
     return is_half_imported or is_unimported or any(map(history.is_conditional, history.releases))
 

@@ -3,7 +3,6 @@
 The error itself proves that the reporter's release lacks the name. The atlas says which releases that can be.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -19,7 +18,6 @@ from envtriage_parsers.versions import package_name, series_of
 
 # These have no __init__.py, so Python knows no location for them even in a sound install.
 _NAMESPACE_PACKAGES = ("cuda",)
-_NOT_THE_PACKAGE = re.compile(r"partially initialized module|circular import|'\w+' is not a package")
 
 
 @dataclass(frozen=True)
@@ -176,7 +174,7 @@ def _sound_installs_may_lack(gap: Gap) -> bool:
 
 def _is_another_module(name: MissingName) -> bool:
     """What was imported under the provider's name is a script, an empty folder, or not yet loaded."""
-    if any(_NOT_THE_PACKAGE.search(sign.line) for sign in name.signs):
+    if any(sign.has("circular-import") or sign.has("not-a-package") for sign in name.signs):
         return True
     if name.location == "unknown location":
         return name.parent not in _NAMESPACE_PACKAGES

@@ -1,6 +1,5 @@
 """The Python names that errors say are missing: which name, of whose module, and who wants it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -9,21 +8,9 @@ from functools import cached_property
 from envtriage import atlas
 from envtriage.diagnosis.case.case import Case, once_for_each_case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage_parsers.errors.frames import Frame
-
-_LOCATION = re.compile(r"cannot import name \S{1,130} from \S{1,130} \(([^()]{1,400})\)")
-_ABSENT_MODULE = re.compile(r"No module named '?(\w+)'?$")
-_UNPLACED_NAME = re.compile(r"cannot import name '?(\w{1,120})'?$")
-_FROM_IMPORT = re.compile(r"\bfrom (\w[\w.]{0,200}) import ")
-# Keras 3 serves its public modules from these folders.
-_KERAS_FOLDER = re.compile(r"^keras(?:\.api\b(?!\._v))?(?:\._tf_keras\.keras\b)?")
-_SUGGESTION = re.compile(r"Did you mean: '(\w{1,120})'\?")
-_KEY = re.compile(r"""['"]([\w-]{1,60})['"]""")
-# Frames that only pass a lookup on: the import system, lazy modules and deprecation shims.
-_RELAYING_FUNCTIONS = ("__getattr__", "getattr", "_get_module")
-_RELAYING_FILES = re.compile(r"importlib|/(?:deprecations?|import_utils|lazy_loader|module_wrapper)\.py$")
-_LOOKUP_BY_TEXT = re.compile(r"\b(?:getattr|import_module|find_class|load)\(")
-_MOST_SOURCE_LINES = 12
+from envtriage_parsers.details.imports import is_looked_up_by_text, name_in_the_source_line
+from envtriage_parsers.errors.frames import Frame, frame_at
+from envtriage_parsers.modules import public_name
 
 
 class Lookup(Enum):
@@ -73,14 +60,16 @@ class MissingName:
     @cached_property
     def location(self) -> str:
         """What Python adds in brackets: the parent's file, with forward slashes, or "unknown location"."""
-        found = next(filter(None, (_LOCATION.search(sign.line) for sign in self.signs)), None)
-        return re.sub(r"\\+", "/", found[1]) if found else ""
+        return frame_at(self._first_part("location")).path
 
     @cached_property
     def suggestion(self) -> str | None:
         """A similar name that Python found in the same module, as a dotted path."""
-        found = next(filter(None, (_SUGGESTION.search(sign.line) for sign in self.signs)), None)
-        return found and f"{self.parent}.{found[1]}"
+        name = self._first_part("suggestion")
+        return f"{self.parent}.{name}" if name else None
+
+    def _first_part(self, mark: str) -> str:
+        return next(filter(None, (sign.part(mark) for sign in self.signs)), "")
 
     @cached_property
     def caller(self) -> Frame | None:
@@ -94,11 +83,7 @@ class MissingName:
         """A checkpoint or a pickle holds the name, and the caller only looks it up."""
         if self.lookup in (Lookup.SAVED, Lookup.MODEL_TYPE):
             return True
-        if not self.caller:
-            return False
-        below = self.sign.reading.lines[self.caller.line : self.sign.symptom.line - 1][:_MOST_SOURCE_LINES]
-        source = " ".join(line[:200] for line in below)
-        return bool(_LOOKUP_BY_TEXT.search(source)) and self.path.rpartition(".")[2] not in source
+        return bool(self.caller and is_looked_up_by_text(self.sign, self.caller, self.path.rpartition(".")[2]))
 
     @property
     def is_providers_own(self) -> bool:
@@ -106,7 +91,7 @@ class MissingName:
         return bool(self.caller and self.caller.package == self.top and not self.is_wanted_by_data)
 
     def _only_relays(self, frame: Frame) -> bool:
-        if frame.function in _RELAYING_FUNCTIONS or _RELAYING_FILES.search(frame.path):
+        if frame.relays_a_lookup:
             return True
         # IPython's and rich's frames name no function. A module raises this only from its own `__getattr__`.
         own_file = f"/{self.parent.replace('.', '/')}/__init__.py"
@@ -133,7 +118,7 @@ def _said_to_be_missing(case: Case) -> Iterator[tuple[Sign, str, Lookup]]:
         ("saved-name-missing", Lookup.SAVED),
     ):
         for sign in case.shown(kind):
-            yield sign, f"{_public_name(sign.value('module'))}.{sign.value('name')}", lookup
+            yield sign, f"{public_name(sign.value('module'))}.{sign.value('name')}", lookup
     for sign in case.shown("tokenizer-unknown"):
         yield sign, f"transformers.{sign.value('name')}", Lookup.SAVED
     # The atlas holds no operators, but nearly each is also a function of torch.
@@ -142,33 +127,18 @@ def _said_to_be_missing(case: Case) -> Iterator[tuple[Sign, str, Lookup]]:
     for sign in case.shown("model-type-unknown"):
         yield sign, sign.value("name"), Lookup.MODEL_TYPE
     for sign in case.shown("exception"):
-        if absent := _ABSENT_MODULE.match(sign.value("message")):
-            yield sign, absent[1], Lookup.MODULE
-        elif path := _named_by_the_source_line(sign):
+        if absent := sign.part("absent-top-module"):
+            yield sign, absent, Lookup.MODULE
+        elif path := name_in_the_source_line(sign):
             yield sign, path, Lookup.IMPORT
         elif model_type := _key_of_the_model_types(sign):
             yield sign, model_type, Lookup.MODEL_TYPE
 
 
-def _public_name(module: str) -> str:
-    return "numpy" if module == "np" else _KERAS_FOLDER.sub("keras", module)
-
-
-def _named_by_the_source_line(sign: Sign) -> str | None:
-    """Before 3.7, Python does not say from which module."""
-    name = _UNPLACED_NAME.match(sign.value("message"))
-    if not (name and sign.frames):
-        return None
-    source = sign.reading.lines[sign.symptom.line - 2][:400]
-    origin = _FROM_IMPORT.search(source)
-    return f"{origin[1]}.{name[1]}" if origin and name[1] in re.findall(r"\w+", source[origin.end() :]) else None
-
-
 def _key_of_the_model_types(sign: Sign) -> str | None:
     """Before 4.37, transformers lets the KeyError through."""
     in_mapping = any(frame.path.endswith("models/auto/configuration_auto.py") for frame in sign.frames[-1:])
-    key = _KEY.fullmatch(sign.value("message"))
-    return key[1] if key and in_mapping and sign.value("type") == "KeyError" else None
+    return sign.part("missing-key") if in_mapping and sign.value("type") == "KeyError" else None
 
 
 def _was_raised_there(sign: Sign) -> bool:

@@ -48,7 +48,7 @@ def _platforms(case: Case) -> list[Platform]:
     if likeliest is None:
         # Windows on Arm is rare, and has so few wheels that it would explain anything.
         return [platform for platform in Platform if platform is not Platform.WINDOWS_ARM64]
-    if case.machine.is_arm or any("x86_64" in (fact.detail or "") for fact in case.machine.all("os")):
+    if case.machine.is_arm or case.machine.system.is_x86:
         return [likeliest]
     other = {Platform.LINUX_X86_64: Platform.LINUX_AARCH64, Platform.MACOS_ARM64: Platform.MACOS_X86_64}
     return [likeliest, other[likeliest]] if likeliest in other else [likeliest]

@@ -1,6 +1,5 @@
 """The official wheels of torch that a machine has, or could use."""
 
-import re
 from collections.abc import Iterable
 
 from envtriage.atlas import Platform
@@ -9,7 +8,7 @@ from envtriage.diagnosis.knowledge import hardware
 from envtriage.diagnosis.knowledge.hardware import Target
 from envtriage.diagnosis.knowledge.torch_wheels import TorchWheel, torch_wheels
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
-from envtriage_parsers.versions import cuda_tag, numbers, series_of
+from envtriage_parsers.versions import cuda_of_variant, numbers, series_of
 
 
 def fitting_wheels(
@@ -40,8 +39,8 @@ def installed_wheel(case: Case) -> TorchWheel | None:
         return None
     variant, platform = torch.text.partition("+")[2], case.wheel_platform or Platform.LINUX_X86_64
     if variant.startswith("cu"):
-        tag = re.fullmatch(r"cu(\d{2,3})", variant)
-        return TorchWheel(torch.release, platform, Vendor.NVIDIA, cuda_tag(tag[1])) if tag else None
+        cuda = cuda_of_variant(variant)
+        return TorchWheel(torch.release, platform, Vendor.NVIDIA, cuda) if cuda else None
     if variant.startswith("rocm"):
         return TorchWheel(torch.release, platform, Vendor.AMD, variant.removeprefix("rocm"))
     return TorchWheel(torch.release, platform, Vendor.INTEL if variant == "xpu" else None)

@@ -1,0 +1,35 @@
+"""Only the parsers read text, and only the case's views know what `Fact.detail` means."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import envtriage
+
+DIAGNOSIS = Path(envtriage.__file__).parent / "diagnosis"
+SOURCES = {path.relative_to(DIAGNOSIS).as_posix(): path for path in sorted(DIAGNOSIS.rglob("*.py"))}
+# These check and quote what is written, and read nothing.
+WRITERS = ("findings.py", "advice/commands/")
+
+
+def nodes_of(name):
+    return list(ast.walk(ast.parse(SOURCES[name].read_text(encoding="utf-8"))))
+
+
+def attributes_in(name):
+    return {ast.unparse(node) for node in nodes_of(name) if isinstance(node, ast.Attribute)}
+
+
+@pytest.mark.parametrize("name", [name for name in SOURCES if not name.startswith(WRITERS)])
+def test_the_diagnosis_has_no_regular_expression(name):
+    imports = [node for node in nodes_of(name) if isinstance(node, ast.Import | ast.ImportFrom)]
+    modules = {getattr(node, "module", None) or alias.name for node in imports for alias in node.names}
+    assert not modules & {"re", "regex", "fnmatch"}
+
+
+@pytest.mark.parametrize("name", [name for name in SOURCES if not name.startswith(("case/", "findings.py"))])
+def test_only_the_case_touches_lines_and_details(name):
+    assert not [
+        one for one in attributes_in(name) if one.endswith((".lines", ".line_text", ".symptom.text", ".detail"))
+    ]
