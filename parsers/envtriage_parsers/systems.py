@@ -12,8 +12,19 @@ _PLATFORMS = (
     ("linux", re.compile(r"linux|ubuntu|debian|centos|fedora|rhel|red ?hat", re.IGNORECASE)),
 )
 # The first release of each distribution whose Python refuses pip (PEP 668).
-_MANAGED_FROM = {"debian": (12,), "ubuntu": (23, 4), "mint": (22,), "pop!_os": (24,), "arch": (), "manjaro": ()}
-_DISTRIBUTION = re.compile(rf"\b({'|'.join(_MANAGED_FROM)})\b\D{{0,12}}([\d.]*)", re.IGNORECASE)
+_MANAGED_FROM: dict[str, tuple[int, ...]] = {
+    "debian": (12,),
+    "ubuntu": (23, 4),
+    "mint": (22,),
+    "pop!_os": (24,),
+    "zorin": (18,),
+    "elementary": (8,),
+    **dict.fromkeys(("arch", "manjaro", "endeavouros", "cachyos", "garuda", "kali", "gentoo", "tumbleweed"), ()),
+    **dict.fromkeys(("bookworm", "trixie", "forky"), ()),
+}
+_DISTRIBUTION = re.compile(
+    rf"\b(?!debian[^\d,;]{{0,24}}/sid)({'|'.join(_MANAGED_FROM)})\b\D{{0,12}}([\d.]*)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)

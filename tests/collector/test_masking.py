@@ -9,6 +9,7 @@ import pytest
 
 from envtriage.collector.masking import CUES, mask_identities, mask_secrets
 from envtriage.collector.placed_secrets import OPAQUE_CUE
+from envtriage.triage.thread.secrets import read_masked
 from tests.support.reports import SAMPLES
 
 HARM = json.loads((SAMPLES / "harm/masking.json").read_bytes())
@@ -152,3 +153,48 @@ def test_nearly_every_generated_token_is_masked_where_it_stands_alone(alphabet, 
     chance = random.Random(17)
     tokens = ["".join(chance.choices(alphabet, k=length)) for _ in range(1000)]
     assert sum(token in mask_secrets(f"refused {token}") for token in tokens) <= 40
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Command '['sh', '-c', '/bin/false -u bob -p {}']' returned non-zero exit status 1.",
+        "Command '['sshpass -p {} ssh h']' returned non-zero exit status 127.",
+        "Command 'MYPW={} ./run.sh' returned non-zero exit status 1.",
+        "Command '[b'docker', b'login', None, b'-p', b'{}']' returned non-zero exit status 1.",
+        "FileNotFoundError: [Errno 2] No such file or directory: 'sshpass -p {} ssh h'",
+        "RuntimeError: Command failed: docker login -u bob -p {}",
+        "Error running ['docker', 'login', '-p', '{}']",
+        "auth=(user, '{}')",
+        "credentials=Credentials(user='bob', pw='{}')",
+        'password="""a {}"""',
+        'password=f"a b {}"',
+        'password: str = "{}"',
+        "api_keys=['a', '{}']",
+        'os.environ.setdefault("HF_TOKEN", "{}")',
+        "<password>{}</password>",
+        "PGPASS={}",
+        "TOKENIZER_API_KEY={}",
+        "connect failed bob:{}@db.internal:5432/x",
+        "https://x.test/cb#access={}",
+        "Failed to log in with password: {} was refused",
+    ],
+)
+def test_a_secret_is_masked_up_to_its_closing_delimiter_in_any_spelling(line):
+    text = line.format("Tr0ub4dor3x")
+    assert "Tr0ub4dor3x" not in mask_secrets(text) + read_masked(text).lines[0]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Failed to get access token: module 'jax.core' has no attribute 'Shape'",
+        "Failed to check password: /root/.triton/cuda_utils.so: undefined symbol: cuModuleGetFunction",
+        "Error generating tokens: [WinError 1114] A dynamic link library (DLL) initialization routine failed.",
+        r"error: command 'C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v12.1\bin\nvcc.exe' failed",
+        "pytorch 2.5.1 cuda126_mkl_py312h30b5a27_300",
+        "Command '['nvcc', 'arch=compute_120,code=sm_120', '-arch=sm_120']' returned non-zero exit status 1.",
+    ],
+)
+def test_a_reason_a_path_and_a_target_are_kept(line):
+    assert mask_secrets(line) == line

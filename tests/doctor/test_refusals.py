@@ -1,4 +1,5 @@
 import os
+import sys
 from dataclasses import replace
 
 import pytest
@@ -18,7 +19,7 @@ def fix(*changes, steps=()):
 @pytest.fixture
 def why(tmp_path):
     (tmp_path / "python").touch(0o755)
-    environment = Environment(str(tmp_path / "python"), str(tmp_path), "venv")
+    environment = Environment(sys.executable, str(tmp_path), "venv")
     return lambda fix, **changes: refusal(fix, replace(environment, **changes), {"PATH": str(tmp_path)})
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import sys
 import venv
@@ -6,7 +7,7 @@ import venv
 import pytest
 
 from envtriage.doctor.examination import Environment
-from envtriage.doctor.inventory import CondaPackage, Inventory, Wheel, take_inventory
+from envtriage.doctor.inventory import CondaPackage, Inventory, Wheel, take_inventory, without_a_source
 from envtriage.doctor.undo import undo_installs
 
 
@@ -69,3 +70,16 @@ def test_the_inventory_knows_origins_and_passes_over_damaged_records(tmp_path):
         {Wheel("a-b", "1", "git+https://example.invalid/a@c0#subdirectory=py")},
         {CondaPackage("c", "1", "file:///c.conda")},
     )
+
+
+def test_a_conda_packages_address_loses_only_its_credentials(tmp_path):
+    (tmp_path / "conda-meta").mkdir()
+    url = "https://bob:pw@conda.test/t/ab-12/main/linux-64/jpeg-9e-h5eee18b_3.conda"
+    (tmp_path / "conda-meta/jpeg.json").write_text(json.dumps({"name": "jpeg", "version": "9e", "url": url}))
+    (package,) = take_inventory(sys.executable, str(tmp_path), dict(os.environ)).conda
+    assert package.url == "https://conda.test/main/linux-64/jpeg-9e-h5eee18b_3.conda"
+
+
+def test_a_package_whose_file_is_gone_cannot_be_put_back(tmp_path):
+    wheels = {Wheel("gone", "1", (tmp_path / "gone.whl").as_uri()), Wheel("here", "1", tmp_path.as_uri())}
+    assert without_a_source(Inventory(frozenset(wheels), frozenset()), ["gone", "here"]) == ["gone"]

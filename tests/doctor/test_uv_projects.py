@@ -55,8 +55,10 @@ def test_doctor_neither_rewrites_nor_breaks_a_declared_requirement(patient):
 
 
 @pytest.mark.parametrize(("declared", "numpy"), [("numpy>=2", "numpy-2.2.6"), ("numpy>=1.20", "numpy-1.26.4")])
-def test_posted_commands_keep_to_a_requirement_that_the_bot_cannot_see(patient, declared, numpy):
-    files = project_with(patient, "onnxruntime==1.17.3", declared)
+@pytest.mark.parametrize("group", [(), ("--dev",), ("--optional", "gpu")], ids=["required", "in a group", "optional"])
+def test_posted_commands_keep_to_a_requirement_that_the_bot_cannot_see(patient, declared, numpy, group):
+    patient.shell("uv add onnxruntime==1.17.3")
+    files = project_with(patient, *group, declared)
     commands = fix_for(ISSUE).commands
     assert any("numpy" in line for line in commands)
     # As they are pasted: a line that fails does not stop the next.
@@ -75,3 +77,15 @@ def test_a_rival_goes_alone_and_only_if_the_project_does_not_ask_for_it(patient,
     assert ("Suspected cause: duplicate-install" in result.stdout, result.exit_code) == (True, is_declared)
     assert (bool(patient.installed("onnxruntime-")), patient.installed("handbuilt")) == (is_declared, ["handbuilt-1.0"])
     assert is_as(patient, {"pyproject.toml": project})
+
+
+def test_a_package_with_a_source_of_its_own_is_not_fetched_from_the_default_index(patient):
+    patient.shell("uv add onnxruntime-gpu numpy==1.26.4")
+    patient.install("handbuilt", "--reinstall", "onnxruntime==1.17.3")
+    with (patient.folder / "pyproject.toml").open("a") as project:
+        project.write('[tool.uv.sources]\nonnxruntime-gpu = { index = "vendor" }\n')
+    (patient.folder / "app.py").write_text(NEEDS_THE_GPU_BUILD)
+    before = patient.installed("")
+    result = patient.doctor("--fix", "--yes", "--run", "python", "app.py")
+    assert (result.exit_code, patient.installed("")) == (1, before)
+    assert "--reinstall-package" in result.stdout

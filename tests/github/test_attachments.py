@@ -178,3 +178,30 @@ def test_an_endless_trickle_is_given_up():
         threading.Thread(target=until_closed, args=(server,), daemon=True).start()
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
         assert with_attachments([f"{url}/user-attachments/files/7/a.log"], url, seconds=0.3).interrupted
+
+
+def test_a_file_that_keeps_failing_does_not_hold_up_a_later_report_or_a_recheck(github):
+    issue = github.repo().open(FAILURE_ALONE)
+    triage(github, issue)
+    issue.comment(attach(github, "env.txt", b""))
+    github.fail("GET", "/storage/", 500, times=999)
+    issue.comment("/recheck", by="maintainer")
+    triage(github, issue, attempts=1)
+    assert any("could not be read" in comment.body for comment in issue.comments)
+    issue.comment(OLD_DRIVER)
+    triage(github, issue, attempts=1)
+    assert issue.labels == DRIVER_LABELS
+
+
+def test_a_report_in_the_middle_of_a_very_long_log_is_read(github):
+    steps = "".join(f"step {number}\n" for number in range(40_000))
+    issue = github.repo().open(attach(github, "log.txt", f"{steps}{OLD_DRIVER}\n{steps}".encode()))
+    assert triage(github, issue).verdict.diagnosis.has_report
+
+
+def test_the_newest_file_is_not_displaced_by_the_opening_posts(github):
+    logs = "\n".join(attach(github, f"rank{number}.log", b"step 1") for number in range(20))
+    issue = github.repo().open(f"{FAILURE_ALONE}\n{logs}")
+    issue.comment(attach(github, "output.txt", OLD_DRIVER.encode()))
+    triage(github, issue)
+    assert issue.labels == DRIVER_LABELS

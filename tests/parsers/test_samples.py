@@ -92,5 +92,6 @@ def test_make_facts_writes_what_is_missing_or_outdated(tmp_path):
 
 def test_the_manual_lists_exactly_the_formats():
     read = {report.format for sample in every_sample() for report in scan(text_of(sample)).reports}
-    first_cells = re.findall(r"^\| (`[^|]+`) \|", MANUAL.read_text(encoding="utf-8"), re.MULTILINE)
+    formats = MANUAL.read_text(encoding="utf-8").partition("## The vocabulary")[0]
+    first_cells = re.findall(r"^\| (`[^|]+`) \|", formats, re.MULTILINE)
     assert {name for cell in first_cells for name in re.findall("`(.+?)`", cell)} == read

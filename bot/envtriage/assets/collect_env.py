@@ -2666,21 +2666,28 @@ Span: TypeAlias = "tuple[int, int]"
 # A name may hold a secret if it has one of these in it. `pass` and `key` count only as words, unlike in `bypass`.
 SECRET_NAME = r"""(?x)
     (?i: token | secret | passw | pwd | passphrase | credential | auth | cookie | (?:api|access|private|license)key )
-    | (?<![A-Za-z]) (?: (?i: pass | key ) | PAT | (?<=_) pat ) (?![A-Za-z]) | (?<=[a-z]) (?: Pass | Key ) (?![a-z])
+    | (?<![A-Za-z]) (?: (?i: pass | pw | key | api_keys ) | PAT | (?<=_) pat ) (?![A-Za-z])
+    | (?<=[a-z]) (?: Pass | Key ) (?![a-z]) | (?<=[A-Z]) (?<!BY) (?<!COM) (?: PASS | KEY ) (?![A-Za-z])
 """
 _PLAIN_NAME = r"""(?ix)
-    (?: error | exception | warning ) $ | tokeniz | ^ tiktoken (?: _ext )? $ | author (?!iz)
+    (?: error | exception | warning ) $ | ^ tiktoken (?: _ext )? $
     | ^ (?: bos | eos | pad | unk | sep | cls | mask ) _token | token_(?: ids? | type\w{0,9} ) $
 """
 _PASSWORD_NAME = r"(?i)(?:pass|pwd)(?!lib)"
 # These name a secret in any sentence. Errors also speak of tokens, keys and passes that are none.
 _CERTAIN_NAME = r"(?i)passw|passphrase|pwd|secret|authorization|cookie|(?:api|access|private|auth|hf)[_-]?(?:key|token)"
+_FAILED_TO = r"""(?ix)
+    \b (?: (?: failed | unable ) [ ] to | could [ ] not | couldn't | cannot
+        | (?: error | while | when | failed ) [ ] (?: [a-z]+ing | in | during ) ) [ ] [a-z ]* $
+"""
 # A whole name, then `=`, `==`, `:`, a call's bracket, or the space after an option. A colon may also join two paths.
 _ASSIGNMENT = r"""(?x)
     (?<![\w-]) (?P<name> [\w-]+ ) (?P<quote> \\? ['"] \]? )?
-    (?P<sign> [ \t]* (?: => | := | ==? | : (?![:/~]) ) | (?<=Auth) (?= \( ) | (?<![ \t]) ['",]{0,3} (?= [ \t] ) ) [ \t]*
+    (?P<sign> [ \t]* (?: => | := | ==? | : [ ] (?: str | bytes ) [ ] = | : (?![:/~]) ) | (?<=Auth) (?= \( )
+        | > (?= [^<>\n]{1,400} </ ) | (?<![ \t]) ['",]{0,3} (?= [ \t] ) ) [ \t]*
 """
-_QUOTED = r"""\\"(?:(?!\\")[^\n])*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"""
+_TRIPLE_QUOTED = r"""["]{3}(?:(?!"{3})[^\n])*(?:"{3})?|'{3}(?:(?!'{3})[^\n])*(?:'{3})?"""
+_QUOTED = _TRIPLE_QUOTED + r"""|\\"(?:(?!\\")[^\n])*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"""
 # A comma or a semicolon ends it only before a space or the next name.
 _BARE_VALUE = r"(?:[^\s,;&]|[,;&](?!\s|$|[\w-]{1,40}=))+"
 _SCHEME_AND_VALUE = r"""(?:[A-Za-z][\w-]{0,20} +)?[^\s'"]+"""
@@ -2699,7 +2706,9 @@ _NEXT_WORD = (
 
 
 def is_secret_name(name: str) -> bool:
-    return bool(re.search(SECRET_NAME, name)) and not re.search(_PLAIN_NAME, name)
+    return bool(re.search(SECRET_NAME, re.sub(r"(?i)tokeniz|author(?!iz)", "", name))) and not re.search(
+        _PLAIN_NAME, name
+    )
 
 
 def assigned_secrets(text: str) -> Iterator[Span]:
@@ -2707,10 +2716,12 @@ def assigned_secrets(text: str) -> Iterator[Span]:
     while found := assignment.search(text, position):
         name, sign, position = found["name"], found["sign"].strip(" \t'\","), found.end()
         is_given_a_value = sign or name.startswith("--") or text.startswith("(", found.end("name"))
-        if not is_given_a_value or not is_secret_name(name):
+        if not (is_given_a_value or _is_first_of_a_pair(found)) or not is_secret_name(name):
             continue
         ahead, is_in_prose = text[position : position + 240], sign == ":" and not found["quote"]
         if _is_plain_value(name, sign, ahead) or (is_in_prose and _goes_on_as_a_message(name, ahead)):
+            continue
+        if is_in_prose and _gives_a_reason(text[max(found.start() - 60, 0) : found.start()], ahead):
             continue
         starts_a_line = not text[max(found.start() - 12, 0) : found.start()].rpartition("\n")[2].strip(" \t-")
         end = _end_of_value(text, position, name, is_entry=is_in_prose and starts_a_line)
@@ -2719,18 +2730,34 @@ def assigned_secrets(text: str) -> Iterator[Span]:
             position = end
 
 
+def _is_first_of_a_pair(found: re.Match[str]) -> bool:
+    """As in `("HF_TOKEN", "...")`."""
+    text = found.string
+    is_pair = text.endswith(("('", '("'), 0, found.start()) and text.startswith(("'", '"'), found.end())
+    return is_pair and bool(re.search(_CERTAIN_NAME, found["name"]))
+
+
+def _gives_a_reason(before: str, value: str) -> bool:
+    """Whether the name ends a clause such as "Failed to get the token", and more than one word follows it."""
+    is_a_failure = re.search(_FAILED_TO, before) and not re.search(r"\b(?:with|using|as|is)\b[\w ]*$", before)
+    goes_on = re.match(r"""[\[('"`]*[A-Za-z][A-Za-z_.'-]*[,:'"`\])]* +\S""", value)
+    return bool(is_a_failure and (goes_on or is_path(value.partition(" ")[0])))
+
+
 def _end_of_value(text: str, start: int, name: str, is_entry: bool) -> int:
     """Where its closing delimiter ends. The password of an entry such as `password: two words` takes the whole line."""
     opening = re.compile(r"[\w.]{0,40}[(\[{]").match(text, start)
-    if opening and text[opening.end() : opening.end() + 1] in ("'", '"', "\\"):
+    if opening and re.compile(r"""[\w ,=.]{0,80}['"\\]""").match(text, opening.end()):
         return _end_of_brackets(text, opening.end())
-    if name.lower().endswith("authorization"):
+    if text.endswith(">", 0, start) and not text.endswith("=>", 0, start):
+        bare = "[^<]+"
+    elif name.lower().endswith("authorization"):
         bare = _SCHEME_AND_VALUE
     elif name.lower() in ("cookie", "set-cookie") or (is_entry and re.search(r"(?i)passw|passphrase", name)):
         bare = _REST_OF_LINE
     else:
         bare = _BARE_VALUE
-    value = re.compile(rf"[bru]?(?:{_QUOTED})|{bare}").match(text, start)
+    value = re.compile(rf"[bfru]{{0,2}}(?:{_QUOTED})|{bare}").match(text, start)
     return value.end() if value else start
 
 
@@ -2776,6 +2803,9 @@ def secrets_in_prose(text: str) -> Iterator[Span]:
     named, position = re.compile(_NAMED_IN_PROSE), 0
     while found := named.search(text, position):
         value, position = found["value"].rstrip("."), found.end()
+        before, ahead = text[max(found.start() - 60, 0) : found.start()], text[position : position + 240]
+        if ":" in found[0] and _gives_a_reason(before, ahead):
+            continue
         if _looks_generated(value, is_expected=bool(found["certain"])):
             position += len(value)
             yield found.end(), position
@@ -2795,19 +2825,27 @@ def _looks_generated(value: str, is_expected: bool) -> bool:
 _ADDRESS = r"""(?:://|\burl: (?=/))[^\s"<>]+"""
 _QUERY = r"""(?<=[\w/])\?(?P<query>[\w%.\[\]-]{1,100}=[^\s'"<>]+)"""
 _USER_AND_PASSWORD = r"""(?<![\w-])(?:-u|--(?:proxy-)?user)[ =]['"]?[^\s:'"]{1,100}:(?P<password>(?!\d+\b)[^\s'"]+)"""
+_LOGIN_AT_A_HOST = r"(?<![\w:/.-])[\w.-]{1,60}:(?P<password>[^\s:/@'\"]{1,100})@(?!sha256)[\w-]{1,60}[.:/]"
 # How subprocess and its like quote a command that failed: as a list, or as one string.
-_COMMAND = r"""(?x)
+_ITEMS = r"""(?: [ ]? (?: \w{1,20}\( )? (?: b? '[^'\n]*' | b? "[^"\n]*" | \*\*\* | [\d.]{1,9} | None ) \)? ,? )+"""
+_COMMAND = rf"""(?x)
     \b (?: (?i: command ) :? [ ] | (?: cmd | args ) = (?= \[ ) )
-    (?: ['"`]? (?P<list> [\[(] (?: [ ]? (?: \w{1,20}\( )? (?: '[^'\n]*' | "[^"\n]*" | \*\*\* | \d{1,9} ) \)? ,? )+ )
+    (?: ['"`]? (?P<list> [\[(] {_ITEMS} )
       | ['"`] (?P<with_quotes> (?: (?! [Cc]ommand [ ] ['"`] ) [^\n] )+? )
         ['"`] [ ] (?: returned | timed | died | failed )
       | (?P<quote> ['"`] ) (?P<line> (?: (?! (?P=quote) ) [^\n] )+ ) )
-    | \b cmdline: [ ] (?P<rest> [^\n]+ )
+    | \b (?: cmdline | RAN | [Cc]ommand [ ] failed (?= : [ ] [^\n]{{1,200}} [ ]- ) ) : [ ] (?P<rest> (?: (?! \\n ) [^\n] )+ )
+    | directory: [ ] ' (?P<as_a_file> [^'\n]{{1,200}} [ ]- [^'\n]+ )
+    | (?P<with_an_option> \[ (?= '[^'\n]{{1,200}}' , [^\]\n]{{0,200}} '-[puP]' , ) {_ITEMS} )
 """
+_FORMS = ("list", "with_quotes", "line", "rest", "as_a_file", "with_an_option")
+# Folders on Windows have spaces in their names.
+_WINDOWS_PATH = r"(?:-[IL])?[A-Za-z]:(?:[\\/]+[\w.()+~$-]+(?: [\w(][\w.()+-]*){0,5}(?=[\\/]))*[\\/]\S*"
 # Programs commonly take a password, a user or a key after these.
-_RISKY_OPTION = "-[puPaktw]"
+_RISKY_OPTION = "-[puPUaktw]"
 _HARMLESS_ARGUMENT = rf"""(?x)
     \*\*\* | \d{{1,5}} | \. | [|&;<>]{{1,2}}
+    | (?: (?: arch | code ) = | (?: sm_ | compute_ | gfx ) \d{{2,4}} [a-f]? | [,;\[\]] )+
     | -- [A-Za-z][\w-]* | -[A-Za-z] | -pthread | -pipe | (?! {_RISKY_OPTION} ) -[\w+,.=-]+
 """
 _VENDORS_TOKEN = r"""(?x)
@@ -2834,13 +2872,16 @@ def secrets_in_addresses(text: str) -> Iterator[Span]:
     """Credentials, queries, and the opaque parts of paths."""
     yield from (found.span("query") for found in re.finditer(_QUERY, text))
     yield from (found.span("password") for found in re.finditer(_USER_AND_PASSWORD, text))
+    yield from (found.span("password") for found in re.finditer(_LOGIN_AT_A_HOST, text))
     for found in re.finditer(_ADDRESS, text):
         start, is_a_file = found.start(), text.endswith("file", 0, found.start())
         for url in found[0].split("://"):  # One URL can hold another.
             at = url.rfind("@") if url_password(url) else url.partition("/")[0].rfind("@")
             if at > 0:
                 yield start, start + at
-            if query := re.compile(r"\?([^']+)").search(url, max(at, 0)):
+            if query := re.compile(r"(?:\?|[#;](?=\w{1,30}=)(?!egg=|subdirectory=|sha256=))([^']+)").search(
+                url, max(at, 0)
+            ):
                 yield start + query.start(1), start + query.end(1)
             for part in () if is_a_file else re.finditer(r"(?<=/)[^/?#@')]+", url):
                 if is_opaque(part[0], shortest=12) and not _is_versioned_name(part[0]):
@@ -2849,23 +2890,30 @@ def secrets_in_addresses(text: str) -> Iterator[Span]:
 
 
 def _is_versioned_name(word: str) -> bool:
-    return is_technical(word) or bool(re.match(r"(?:[\w-]+-)?v?\d+\.\d", word))
+    is_a_conda_build = re.search(r"h[0-9a-f]{7,8}_\d{1,5}(?:\.conda|\.tar\.bz2)?$", word[-40:])
+    return bool(is_a_conda_build) or is_technical(word) or bool(re.match(r"(?:[\w-]+-)?v?\d+\.\d", word))
 
 
 def secrets_in_commands(text: str) -> Iterator[Span]:
     """Any program may take a password in any place, so an argument stays only if it is plainly something else."""
     for found in re.finditer(_COMMAND, text):
-        form = next(name for name in ("list", "with_quotes", "line", "rest") if found[name])
-        pattern = r"""'([^'\n]*)'|"([^"\n]*)"|(\*\*\*)""" + ("" if form == "list" else r"|(\S+)")
-        matches = re.compile(pattern).finditer(text, *found.span(form))
-        earlier: list[str] = []
-        for start, end in (match.span(match.lastindex or 0) for match in matches):
-            argument = text[start:end]
-            option = re.match(r"(?:--|-D)?[A-Za-z][\w.-]*=(?!=)", argument)
-            value = argument[option.end() :] if option else argument
-            if earlier and value and not (_is_plain(value) if option else _is_harmless(value, earlier)):
-                yield end - len(value), end
-            earlier = [*earlier[:4], *earlier[4:][-1:], argument]
+        form = next(name for name in _FORMS if found[name])
+        yield from _in_arguments(text, found.span(form), is_list=form in ("list", "with_an_option"))
+
+
+def _in_arguments(text: str, command: Span, is_list: bool, may_nest: bool = True) -> Iterator[Span]:
+    pattern = r"""'([^'\n]*)'|"([^"\n]*)"|(\*\*\*)""" + ("" if is_list else rf"|({_WINDOWS_PATH}|\S+)")
+    earlier: list[str] = []
+    for start, end in (match.span(match.lastindex or 0) for match in re.compile(pattern).finditer(text, *command)):
+        argument = text[start:end]
+        option = re.match(r"(?:--?|-D)?[A-Za-z][\w.-]*=(?!=)", argument)
+        value = argument[option.end() :] if option else argument
+        if may_nest and " " in argument and (is_path(argument) or not earlier):
+            # A shell's whole line, given as one argument.
+            yield from _in_arguments(text, (start, end), is_list=False, may_nest=False)
+        elif value and not (_is_plain(value) if option else not earlier or _is_harmless(value, earlier)):
+            yield end - len(value), end
+        earlier = [*earlier[:4], *earlier[4:][-1:], argument]
 
 
 def _is_harmless(argument: str, earlier: list[str]) -> bool:
@@ -2913,7 +2961,26 @@ MASK = "***"
 
 # Every line that holds a secret has one of these, in some case, or `OPAQUE_CUE`. They are far quicker to look for.
 CUES = (
-    *("://", "url: /", "?", "command", "cmd", "args=", "-u", "token", "secret", "pass", "pwd", "pat=", "pat:", "pat ="),
+    *(
+        "://",
+        "@",
+        "url: /",
+        "?",
+        "command",
+        "cmd",
+        "args=",
+        "-u",
+        "-p",
+        "ran: ",
+        "directory: '",
+        "pw",
+        "token",
+        "secret",
+        "pass",
+        "pat=",
+        "pat:",
+        "pat =",
+    ),
     *("credential", "auth", "cookie", "key", "bearer", "basic"),
     *("hf_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat", "glpat-", "nvapi-", "sk-", "xox", "pypi-", "npm_"),
     *("gsk_", "r8_", "wandb_v1_", "ya29.", "akia", "aiza", "eyj", "asia", "abia", "acca"),

@@ -12,7 +12,26 @@ MASK = "***"
 
 # Every line that holds a secret has one of these, in some case, or `OPAQUE_CUE`. They are far quicker to look for.
 CUES = (
-    *("://", "url: /", "?", "command", "cmd", "args=", "-u", "token", "secret", "pass", "pwd", "pat=", "pat:", "pat ="),
+    *(
+        "://",
+        "@",
+        "url: /",
+        "?",
+        "command",
+        "cmd",
+        "args=",
+        "-u",
+        "-p",
+        "ran: ",
+        "directory: '",
+        "pw",
+        "token",
+        "secret",
+        "pass",
+        "pat=",
+        "pat:",
+        "pat =",
+    ),
     *("credential", "auth", "cookie", "key", "bearer", "basic"),
     *("hf_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat", "glpat-", "nvapi-", "sk-", "xox", "pypi-", "npm_"),
     *("gsk_", "r8_", "wandb_v1_", "ya29.", "akia", "aiza", "eyj", "asia", "abia", "acca"),

@@ -12,19 +12,27 @@ from envtriage.collector.shapes import is_opaque, is_path, is_technical
 _ADDRESS = r"""(?:://|\burl: (?=/))[^\s"<>]+"""
 _QUERY = r"""(?<=[\w/])\?(?P<query>[\w%.\[\]-]{1,100}=[^\s'"<>]+)"""
 _USER_AND_PASSWORD = r"""(?<![\w-])(?:-u|--(?:proxy-)?user)[ =]['"]?[^\s:'"]{1,100}:(?P<password>(?!\d+\b)[^\s'"]+)"""
+_LOGIN_AT_A_HOST = r"(?<![\w:/.-])[\w.-]{1,60}:(?P<password>[^\s:/@'\"]{1,100})@(?!sha256)[\w-]{1,60}[.:/]"
 # How subprocess and its like quote a command that failed: as a list, or as one string.
-_COMMAND = r"""(?x)
+_ITEMS = r"""(?: [ ]? (?: \w{1,20}\( )? (?: b? '[^'\n]*' | b? "[^"\n]*" | \*\*\* | [\d.]{1,9} | None ) \)? ,? )+"""
+_COMMAND = rf"""(?x)
     \b (?: (?i: command ) :? [ ] | (?: cmd | args ) = (?= \[ ) )
-    (?: ['"`]? (?P<list> [\[(] (?: [ ]? (?: \w{1,20}\( )? (?: '[^'\n]*' | "[^"\n]*" | \*\*\* | \d{1,9} ) \)? ,? )+ )
+    (?: ['"`]? (?P<list> [\[(] {_ITEMS} )
       | ['"`] (?P<with_quotes> (?: (?! [Cc]ommand [ ] ['"`] ) [^\n] )+? )
         ['"`] [ ] (?: returned | timed | died | failed )
       | (?P<quote> ['"`] ) (?P<line> (?: (?! (?P=quote) ) [^\n] )+ ) )
-    | \b cmdline: [ ] (?P<rest> [^\n]+ )
+    | \b (?: cmdline | RAN | [Cc]ommand [ ] failed (?= : [ ] [^\n]{{1,200}} [ ]- ) ) : [ ] (?P<rest> (?: (?! \\n ) [^\n] )+ )
+    | directory: [ ] ' (?P<as_a_file> [^'\n]{{1,200}} [ ]- [^'\n]+ )
+    | (?P<with_an_option> \[ (?= '[^'\n]{{1,200}}' , [^\]\n]{{0,200}} '-[puP]' , ) {_ITEMS} )
 """
+_FORMS = ("list", "with_quotes", "line", "rest", "as_a_file", "with_an_option")
+# Folders on Windows have spaces in their names.
+_WINDOWS_PATH = r"(?:-[IL])?[A-Za-z]:(?:[\\/]+[\w.()+~$-]+(?: [\w(][\w.()+-]*){0,5}(?=[\\/]))*[\\/]\S*"
 # Programs commonly take a password, a user or a key after these.
-_RISKY_OPTION = "-[puPaktw]"
+_RISKY_OPTION = "-[puPUaktw]"
 _HARMLESS_ARGUMENT = rf"""(?x)
     \*\*\* | \d{{1,5}} | \. | [|&;<>]{{1,2}}
+    | (?: (?: arch | code ) = | (?: sm_ | compute_ | gfx ) \d{{2,4}} [a-f]? | [,;\[\]] )+
     | -- [A-Za-z][\w-]* | -[A-Za-z] | -pthread | -pipe | (?! {_RISKY_OPTION} ) -[\w+,.=-]+
 """
 _VENDORS_TOKEN = r"""(?x)
@@ -51,13 +59,16 @@ def secrets_in_addresses(text: str) -> Iterator[Span]:
     """Credentials, queries, and the opaque parts of paths."""
     yield from (found.span("query") for found in re.finditer(_QUERY, text))
     yield from (found.span("password") for found in re.finditer(_USER_AND_PASSWORD, text))
+    yield from (found.span("password") for found in re.finditer(_LOGIN_AT_A_HOST, text))
     for found in re.finditer(_ADDRESS, text):
         start, is_a_file = found.start(), text.endswith("file", 0, found.start())
         for url in found[0].split("://"):  # One URL can hold another.
             at = url.rfind("@") if url_password(url) else url.partition("/")[0].rfind("@")
             if at > 0:
                 yield start, start + at
-            if query := re.compile(r"\?([^']+)").search(url, max(at, 0)):
+            if query := re.compile(r"(?:\?|[#;](?=\w{1,30}=)(?!egg=|subdirectory=|sha256=))([^']+)").search(
+                url, max(at, 0)
+            ):
                 yield start + query.start(1), start + query.end(1)
             for part in () if is_a_file else re.finditer(r"(?<=/)[^/?#@')]+", url):
                 if is_opaque(part[0], shortest=12) and not _is_versioned_name(part[0]):
@@ -66,23 +77,30 @@ def secrets_in_addresses(text: str) -> Iterator[Span]:
 
 
 def _is_versioned_name(word: str) -> bool:
-    return is_technical(word) or bool(re.match(r"(?:[\w-]+-)?v?\d+\.\d", word))
+    is_a_conda_build = re.search(r"h[0-9a-f]{7,8}_\d{1,5}(?:\.conda|\.tar\.bz2)?$", word[-40:])
+    return bool(is_a_conda_build) or is_technical(word) or bool(re.match(r"(?:[\w-]+-)?v?\d+\.\d", word))
 
 
 def secrets_in_commands(text: str) -> Iterator[Span]:
     """Any program may take a password in any place, so an argument stays only if it is plainly something else."""
     for found in re.finditer(_COMMAND, text):
-        form = next(name for name in ("list", "with_quotes", "line", "rest") if found[name])
-        pattern = r"""'([^'\n]*)'|"([^"\n]*)"|(\*\*\*)""" + ("" if form == "list" else r"|(\S+)")
-        matches = re.compile(pattern).finditer(text, *found.span(form))
-        earlier: list[str] = []
-        for start, end in (match.span(match.lastindex or 0) for match in matches):
-            argument = text[start:end]
-            option = re.match(r"(?:--|-D)?[A-Za-z][\w.-]*=(?!=)", argument)
-            value = argument[option.end() :] if option else argument
-            if earlier and value and not (_is_plain(value) if option else _is_harmless(value, earlier)):
-                yield end - len(value), end
-            earlier = [*earlier[:4], *earlier[4:][-1:], argument]
+        form = next(name for name in _FORMS if found[name])
+        yield from _in_arguments(text, found.span(form), is_list=form in ("list", "with_an_option"))
+
+
+def _in_arguments(text: str, command: Span, is_list: bool, may_nest: bool = True) -> Iterator[Span]:
+    pattern = r"""'([^'\n]*)'|"([^"\n]*)"|(\*\*\*)""" + ("" if is_list else rf"|({_WINDOWS_PATH}|\S+)")
+    earlier: list[str] = []
+    for start, end in (match.span(match.lastindex or 0) for match in re.compile(pattern).finditer(text, *command)):
+        argument = text[start:end]
+        option = re.match(r"(?:--?|-D)?[A-Za-z][\w.-]*=(?!=)", argument)
+        value = argument[option.end() :] if option else argument
+        if may_nest and " " in argument and (is_path(argument) or not earlier):
+            # A shell's whole line, given as one argument.
+            yield from _in_arguments(text, (start, end), is_list=False, may_nest=False)
+        elif value and not (_is_plain(value) if option else not earlier or _is_harmless(value, earlier)):
+            yield end - len(value), end
+        earlier = [*earlier[:4], *earlier[4:][-1:], argument]
 
 
 def _is_harmless(argument: str, earlier: list[str]) -> bool:

@@ -23,7 +23,9 @@ def project_in(folder: Path) -> Project:
     lock = _table(folder / "uv.lock")
     with suppress(AttributeError, TypeError):
         locked = frozenset(package.get("name", "") for package in lock.get("package", ())) if lock else None
-        return Project(tuple(_requirements(_table(folder / "pyproject.toml"))), locked)
+        pyproject = _table(folder / "pyproject.toml")
+        sourced = frozenset(map(canonicalize_name, pyproject.get("tool", {}).get("uv", {}).get("sources", ())))
+        return Project(tuple(_requirements(pyproject)), locked, sourced)
     return Project()
 
 

@@ -1,6 +1,7 @@
 """What is installed in an environment, in enough detail to install it again."""
 
 import json
+import re
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
@@ -8,14 +9,17 @@ from dataclasses import dataclass
 from importlib.metadata import Distribution, PathDistribution
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from packaging.metadata import parse_email
 from packaging.utils import canonicalize_name
 
-from envtriage.collector.masking import mask_secrets
 from envtriage.doctor.shell import Variables
 
 _ASK_FOR_SITES = "import json, site, sys; print(json.dumps([site.getusersitepackages(), *sys.path[1:]]))"
+# conda puts a channel's credentials back by itself.
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@|(?<=/)t/[^/]+/")
 
 
 @dataclass(frozen=True, order=True)
@@ -83,7 +87,7 @@ def _conda_packages(prefix: Path) -> Iterator[CondaPackage]:
     for file in prefix.glob("conda-meta/*.json"):
         record = _json_object(file.read_text(encoding="utf-8", errors="replace"))
         if {"name", "version", "url"} <= record.keys():
-            yield CondaPackage(record["name"], record["version"], mask_secrets(record["url"]))
+            yield CondaPackage(record["name"], record["version"], _CREDENTIALS.sub("", record["url"]))
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -92,3 +96,9 @@ def _json_object(text: str) -> dict[str, Any]:
         return dict(json.loads(text))
     except (ValueError, TypeError):
         return {}
+
+
+def without_a_source(inventory: Inventory, names: Collection[str]) -> list[str]:
+    """Those of the packages that were installed from a file or folder that has since gone."""
+    local = (each for each in inventory.wheels if each.name in names and each.source.startswith("file:"))
+    return sorted(each.name for each in local if not Path(url2pathname(urlsplit(each.source).path)).exists())

@@ -7,6 +7,7 @@ from envtriage.collector.catalog import SITE_NAMES
 from envtriage.diagnosis.findings import Fix
 from envtriage.diagnosis.plans import Driver, Image, Plan, Rename
 from envtriage.doctor.examination import Environment
+from envtriage.doctor.inventory import take_inventory, without_a_source
 from envtriage.doctor.shell import Variables, find_program
 
 _OF_THE_SYSTEM = ("system", "user-site")
@@ -28,7 +29,14 @@ def refusal(fix: Fix, environment: Environment, variables: Variables) -> str | N
             return f"The fix needs `{program}`, which is not on PATH."
     if fix.steps and not _is_writable(Path(environment.prefix)):
         return f"You may not write to {environment.prefix}, and doctor never uses sudo."
+    if fix.steps and (lost := _irreplaceable(plan, environment, variables)):
+        return f"The file that {lost[0]} was installed from is gone, so the fix could not be undone."
     return next(filter(None, (_why_not_renamed(rename, environment) for rename in plan.renames)), None)
+
+
+def _irreplaceable(plan: Plan, environment: Environment, variables: Variables) -> list[str]:
+    changed = {*(one.package for one in plan.installs), *(one.package for one in plan.removals)}
+    return without_a_source(take_inventory(environment.python, environment.prefix, variables), changed)
 
 
 def _why_by_hand(plan: Plan) -> str:

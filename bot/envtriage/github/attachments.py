@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from dataclasses import dataclass, replace
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -29,8 +30,9 @@ _RETRY = urllib3.Retry(
     respect_retry_after_header=False,
 )
 _NAME_OF_A_REPORT = re.compile(r"env|report|collect|freeze|version|smi", re.IGNORECASE)
-# Reading costs by the line. A file with more lines than this keeps only its ends and its longer lines.
-_MOST_LINES, _LINES_OF_AN_END, _SHORTEST_KEPT = 60_000, 10_000, 30
+# Reading costs by the line. A file with more lines than this loses the short ones that repeat in its middle.
+_MOST_LINES, _LINES_OF_AN_END, _SHORTEST_KEPT, _MOST_REPEATS = 60_000, 10_000, 30, 100
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 _GITHUB_STORAGE = (
     "https://objects.githubusercontent.com",
     "https://github-production-repository-file-5c1aeb.s3.amazonaws.com",
@@ -62,8 +64,12 @@ class Attached:
     """Without the links, which are none of the author's words."""
     files: tuple[File, ...]
     remarks: tuple[str, ...]
-    interrupted: bool
-    """A file could not be fetched this time, but may be the next."""
+    interrupted_in: int | None
+    """The index of the newest text with a file that could not be fetched this time, but may be the next."""
+
+    @property
+    def interrupted(self) -> bool:
+        return self.interrupted_in is not None
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -93,11 +99,12 @@ def with_attachments(texts: list[str], server_url: str, seconds: float = MOST_SE
         for url in link.findall(text):
             first_in.setdefault(url, index)
     by_worth = list(reversed(first_in))
-    # A name that suggests a report comes first, then the opening post's files, then the newest.
-    by_worth.sort(key=lambda url: (not _NAME_OF_A_REPORT.search(_name(url)), first_in[url] > 0))
+    # A name that suggests a report comes first, then the newest file, then the opening post's.
+    newest = by_worth[:1]
+    by_worth.sort(key=lambda url: (not _NAME_OF_A_REPORT.search(_name(url)), url not in newest, first_in[url] > 0))
     remarks = [f"Only {MOST_FILES} of the attached files were read."] if len(first_in) > MOST_FILES else []
     deadline, room = time.monotonic() + seconds, MOST_BYTES_IN_ALL
-    own_texts, files, interrupted = list(texts), {}, False
+    own_texts, files, interrupted = list(texts), {}, []
     for url in by_worth[:MOST_FILES]:
         index, name = first_in[url], quote(mask_secrets(_name(url)))
         own_texts[index] = re.sub(rf"(?:\[[^\[\]\s]{{1,255}}\]\()?{re.escape(url)}\)?", "", own_texts[index])
@@ -109,9 +116,12 @@ def with_attachments(texts: list[str], server_url: str, seconds: float = MOST_SE
             files[url] = File(name, _thinned(decode(data)), index)
         except _Unreadable as error:
             remarks.append(_remark(name, str(error)))
-            interrupted |= error.passing
+            interrupted += [index] * error.passing
     return Attached(
-        tuple(own_texts), tuple(files[url] for url in first_in if url in files), tuple(remarks), interrupted
+        tuple(own_texts),
+        tuple(files[url] for url in first_in if url in files),
+        tuple(remarks),
+        max(interrupted, default=None),
     )
 
 
@@ -127,7 +137,15 @@ def _thinned(text: str) -> str:
     lines = split_lines(text)
     if len(lines) <= _MOST_LINES:
         return text
-    middle = (line for line in lines[_LINES_OF_AN_END:-_LINES_OF_AN_END] if len(line) >= _SHORTEST_KEPT)
+    inner = lines[_LINES_OF_AN_END:-_LINES_OF_AN_END]
+    shapes = "\n".join(inner).translate(_WITHOUT_DIGITS).split("\n")
+    counts = Counter(shapes)
+    # A blank line may end a report, so it goes by the line above.
+    middle = [
+        line
+        for line, shape, above in zip(inner, shapes, ["", *shapes], strict=False)
+        if len(line) >= _SHORTEST_KEPT or counts[shape if line else above] <= _MOST_REPEATS
+    ]
     return "\n".join([*lines[:_LINES_OF_AN_END], *middle, *lines[-_LINES_OF_AN_END:]])
 
 

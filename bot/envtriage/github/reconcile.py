@@ -14,6 +14,7 @@ from envtriage.github.releases import with_releases
 from envtriage.github.writer import Writer
 from envtriage.triage.config import Config, Mode
 from envtriage.triage.links import Links
+from envtriage.triage.thread.marker import Kind
 from envtriage.triage.thread.thread import Thread, texts_to_read
 from envtriage.triage.verdict import Verdict, judge
 from envtriage.triage.writes.kinds import AddLabels, EditComment, Plan, PostComment, Write
@@ -68,7 +69,7 @@ def triage_issue(client: Client, repository: str, number: int, login: str | None
     waited, failures, in_doubt = 0.0, 0, 0
     while True:
         try:
-            outcome = run.attempt()
+            outcome = run.attempt(is_last=failures + 1 >= options.attempts)
             posted = sum(isinstance(write, PostComment) for write in run.written)
             if in_doubt and in_doubt + posted > 1:
                 # If an unconfirmed comment appears after all, this look deletes the spare one.
@@ -98,6 +99,15 @@ def triage_issue(client: Client, repository: str, number: int, login: str | None
             options.sleep(wait)
 
 
+def _must_wait_for(attached: Attached, thread: Thread, verdict: Verdict) -> bool:
+    """Whether a file that failed to download could change the answer. A report in a later text stands in for it."""
+    if attached.interrupted_in is None:
+        return False
+    later = verdict.readings[attached.interrupted_in + 1 :]
+    has_advised = any(marker.kind is not Kind.REQUEST for _, marker in thread.ours)
+    return not any(one.whole for reading in later for one in reading.reports) and (has_advised or not verdict.suspected)
+
+
 @dataclass
 class _Pass:
     """What lasts from one attempt to the next."""
@@ -115,7 +125,7 @@ class _Pass:
         self.known_login = self.known_login or reader.read_login(self.client)
         return self.known_login
 
-    def attempt(self) -> Outcome:
+    def attempt(self, is_last: bool = False) -> Outcome:
         client, options = self.client, self.options
         self.repository, issue = reader.read_issue(client, self.repository, self.number)
         config = reader.read_config(client, self.repository, options.owner_settings)
@@ -125,7 +135,7 @@ class _Pass:
             return self._outcome(None, reason, mode, self._keep_promises(thread, config, mode))
 
         verdict, attached = self._judge(thread, config)
-        if attached.interrupted and (thread.ours or not verdict.suspected):
+        if _must_wait_for(attached, thread, verdict) and not (is_last and thread.unanswered):
             raise AttachmentUnavailable
         verdict = with_releases(verdict, client, self.repository)
         if mode == "labels":
@@ -138,7 +148,7 @@ class _Pass:
                 thread = replace(thread, marks=reader.read_marks(client, self.repository, self.number, self.login))
         plan = options.contain(partial(make_plan, thread, events, verdict, mode, attached.remarks))
         if mode != "dry-run" and not self._write(plan.writes):
-            return self.attempt()
+            return self.attempt(is_last)
         warnings = (*self.warnings, *([_ROLES_REFUSED] if thread.roles_refused else []))
         outcome = self._outcome(verdict, None, mode, plan.writes)
         return replace(outcome, remarks=(*attached.remarks, *plan.withheld), warnings=warnings)

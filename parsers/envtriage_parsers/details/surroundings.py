@@ -33,7 +33,9 @@ _HOSTED = re.compile(
     r"\b(?:[Cc]olab|[Kk]aggle|[Ss]lurm|SLURM_\w+|sbatch|srun|HPC|[Aa]pptainer|[Ss]ingularity|module load)\b"
     r"|\b(?:our|my|a|shared|university) cluster\b|File \"/content/"
 )
-_WINDOWS_PROMPT = re.compile(r"^(?:\([^()\n]{1,200}\) ?){0,2}(?P<powershell>PS )?[A-Z]:/[^\n<>:]{0,200}>", re.MULTILINE)
+_WINDOWS_PROMPT = re.compile(
+    r"^(?:\([^()\n]{1,200}\) ?){0,2}(?P<powershell>PS )?[A-Za-z]:/[^\n<>:]{0,200}>", re.MULTILINE
+)
 _SAID_ONLY_BY_WINDOWS = re.compile(r"DLL load failed|\[WinError \d|-win_amd64\.")
 _LISTED_ONLY_ON_WINDOWS = re.compile(
     r"^(?:\[pip3\] )?(?:pywin32(?:-ctypes)?|pyreadline3|triton-windows|win32[-_]setctime|vs2015_runtime)"

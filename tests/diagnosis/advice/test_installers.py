@@ -98,7 +98,7 @@ def test_condas_packages_stay_condas_while_their_channel_lasts(issue, commands):
     [
         ("venv", "python -m pip install --force-reinstall --no-deps jaxlib==0.6.2"),
         ("uv-venv", "uv pip install --reinstall --no-deps jaxlib==0.6.2"),
-        ("uv-project", "uv pip install --reinstall --no-deps jaxlib==0.6.2"),
+        ("uv-project", "uv pip install -r pyproject.toml --reinstall-package jaxlib --no-deps jaxlib==0.6.2"),
     ],
 )
 def test_the_collectors_word_beats_the_text(owner, command):

@@ -11,3 +11,5 @@ class Project:
     """No plan breaks one that holds."""
     locked: frozenset[str] | None = None
     """The packages in its lock file, where that was read."""
+    sourced: frozenset[str] = frozenset()
+    """The packages for which it names an index, a file or a repository of their own."""

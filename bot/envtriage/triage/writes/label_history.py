@@ -23,7 +23,10 @@ class LabelHistory:
     def shows_a_comment(self) -> bool:
         """Whether the bot has commented before. Labels follow the comment, so one that the bot set proves it."""
         set_by_us = (self._known[one.name.lower()] for one in self._events if one.by_us and one.added)
-        return Mark.COMMENTED in self._marks or any(map(_follows_a_comment, set_by_us))
+        # Other workflows react under the same login, so the mark counts only where the bot would have left it.
+        return (Mark.COMMENTED in self._marks and bool(self._events or self._present)) or any(
+            map(_follows_a_comment, set_by_us)
+        )
 
     def will_show_a_comment(self, labelling: Plan) -> bool:
         added = (label for write in labelling.writes if isinstance(write, AddLabels) for label in write.labels)

@@ -100,6 +100,10 @@ def _pip(installs: Sequence[Install], stack: Stack) -> Step:
         # `--upgrade` would take the project's other packages along.
         upgraded = (word for one in installs if one.how is How.UPGRADE for word in ("--upgrade-package", one.package))
         flags = [*uv_projects.WITHIN_THE_PROJECT, *upgraded, *(flag for flag in flags if flag != "--upgrade")]
+    elif installer is Installer.UV_PROJECT and first.how is How.AGAIN and not first.index:
+        # Only with the project's file does uv take a package from the source that the project names for it.
+        again = (word for one in installs for word in ("--reinstall-package", one.package))
+        flags = [*uv_projects.WITHIN_THE_PROJECT, *again, "--no-deps"]
     wanted = ["-e", "."] if first.how is How.FROM_CHECKOUT else map(requirement_of, installs)
     arguments = (*flags, *wanted, *(("--index-url", first.index) if first.index else ()))
     if installer in _BY_UV:

@@ -60,7 +60,11 @@ def lines_of(plan: Plan, steps: tuple[Step, ...], environment: Environment, trus
     shell = kind(environment, trust)
     renames = (shell.rename(one.path, one.to) for one in plan.renames)
     looks = shell.look(plan.look) if plan.look else ()
-    lines = (*map(shell.call, steps), *renames, *(shell.variables(plan) if plan.variables else ()), *looks)
+    calls = list(map(shell.call, steps))
+    if steps and steps[0].action == "lock":
+        # Only the lock knows the project's groups, extras and members, so its refusal has to stop the rest.
+        calls = [shell.while_all_succeed(calls)]
+    lines = (*calls, *renames, *(shell.variables(plan) if plan.variables else ()), *looks)
     return tuple(map(_in_a_cell, lines)) if in_a_cell else lines
 
 
@@ -77,6 +81,9 @@ class _Shell:
         # Debian and its kin have no `python` outside an environment.
         is_systems = environment.installer in (Installer.SYSTEM, Installer.USER_SITE) and not environment.is_windows
         self.python = own_python(environment.installer) or ("python3" if is_systems else "python")
+
+    def while_all_succeed(self, calls: list[str]) -> str:
+        return " && ".join(calls)
 
     def _call(self, step: Step) -> str:
         program = f"{self.python} -m pip" if step.program == "pip" else step.program
@@ -163,6 +170,11 @@ class _Windows(_Shell, ABC):
 class _PowerShell(_Windows):
     def call(self, step: Step) -> str:
         return "; ".join([*(f"$env:{name} = '{value}'" for name, value in step.variables.items()), self._call(step)])
+
+    def while_all_succeed(self, calls: list[str]) -> str:
+        """The PowerShell that comes with Windows has no `&&`."""
+        first, *others = calls
+        return f"{first}; if ($?) {{ {self.while_all_succeed(others)} }}" if others else first
 
     def rename(self, path: str, to: str) -> str:
         return f"Move-Item -LiteralPath {self._path(path)} -Destination {self._path(to)}"

@@ -34,6 +34,12 @@ def edits_by_hand(plan: Plan, project: Project) -> str | None:
             f"In pyproject.toml, take out {listed(map(quote, declared))} or what requires that{coming}. "
             "Then run `uv pip uninstall` on them all, and `uv sync --inexact`"
         )
+    if sourced := [one.package for one in plan.installs if one.package in project.sourced and not one.index]:
+        first = f"Run `uv pip uninstall` on {listed(map(quote, leaving))}. " if leaving else ""
+        return (
+            f"{first}pyproject.toml names a source for {listed(map(quote, sourced))}, so make any change there. "
+            "Then run `uv sync --inexact`, with `--reinstall-package` for that"
+        )
     if from_an_index := [one for one in plan.installs if one.index and not _keeps_its_build(one)]:
         # Unless an index is explicit, uv prefers it for every package, and PyTorch's has old copies of common ones.
         pins = listed(quote(one.package + one.specifier) for one in plan.installs)
