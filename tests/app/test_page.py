@@ -89,8 +89,8 @@ def test_each_other_verdict_is_explained(page):
     for text, heading, said in [
         (sample("torch-healthy.txt"), "No version confusion found", "If you have an error, paste it too."),
         (CUDNN_FAILS, "A report is needed", "Run the command in step 1"),
-        (f"{CUDNN_FAILS}\n\n{sample('collector/no-framework.md')}", "no all-clear", "Python has no torch"),
-        (sample("collector/healthy.md")[:900], "no all-clear", "it is cut short"),
+        (f"{CUDNN_FAILS}\n\n{sample('collector/no-framework.md')}", "the check was incomplete", "Python has no torch"),
+        (sample("collector/healthy.md")[:900], "the check was incomplete", "it is cut short"),
         (sample("collector/old-cudnn-on-path.md").rpartition("End of the")[0], "Suspected cause", "it is cut short"),
         (f"Thank you for the library.\n\nI have a question on its licence.\n\n{BROKEN}", "No suspected", "not blamed"),
         ("CUDA driver version is insufficient for CUDA runtime version", "Suspected cause", "needs a full report"),

@@ -35,7 +35,7 @@ ISSUE = [
 def test_each_line_has_one_part():
     structure = scan("\n".join(line for line, _ in ISSUE)).structure
     assert list(zip((line for line, _ in ISSUE), structure.parts, strict=True)) == ISSUE
-    assert [(field.question, field.answer) for field in structure.fields if field.answer] == [
+    assert [(field.question, field.answer) for field in structure.short_answers] == [
         ("GPU model and memory", "RTX 4090"),
         ("Python version", "3.11"),
     ]

@@ -29,7 +29,7 @@ def show_issue(console: Console, verdict: Verdict, name: str | None, *, with_fac
         say(console, answer.entry.message, indent=2)
         console.print()
     if not verdict.suspected and verdict.caveats:
-        say(console, "No cause was found, but this is no all-clear.", "bold yellow")
+        say(console, "No cause was found, but the check was incomplete.", "bold yellow")
     elif not verdict.suspected:
         say(console, "No suspected cause.", "bold green")
     for sentence in (*verdict.caveats, verdict.why):

@@ -1,6 +1,5 @@
 """Whether the settings have the bot ask for a report."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import Enum
@@ -11,23 +10,12 @@ from envtriage.diagnosis.pipeline import has_facts
 from envtriage.triage.config import BugReports, Config
 from envtriage_parsers import Fact, Reading
 from envtriage_parsers.prose.answers import answered, offers_systems
+from envtriage_parsers.prose.filing import has_a_bugs_heading, has_a_bugs_title, is_a_bugs_name
 from envtriage_parsers.text.structure import Part
 from envtriage_parsers.traits import Trait
 
 # The framework and two more.
 _ENOUGH_COMPONENTS = 3
-_USUAL_NAME = re.compile(r"^(?!.*\b(?:not?|non)\b).*\b(?:bugs?|defect|crash|regression)\b", re.IGNORECASE)
-_USUAL_TITLE = re.compile(
-    r"^\W*(?:\[[^\]]{0,30}\]\W*){0,3}?(?:bug(?:[ -]report)?|crash|regression) ?(?:[\]】):\uff1a/|(]|- )"
-    r"|^\W{0,3}(?:[🐛🐞]|(?-i:BUG) )",
-    re.IGNORECASE,
-)
-_USUAL_HEADING = re.compile(
-    r"describe (?:the|your) bug|bug (?:description|report|summary)|^\W*bug\W*$|to reproduce|reproduction"
-    r"|what happened|actual behaviou?r|issue type: bug|复现",
-    re.IGNORECASE,
-)
-_HEADING = re.compile(r"#{1,6} ?[^#]|\*\*[^*]+\*\*:?$")
 
 
 class Asking(Enum):
@@ -74,31 +62,15 @@ def _is_bug(marks: BugReports, issue: Reading, filing: Filing) -> bool:
     return (
         _is_among([filing.type or ""], marks.types)
         or _is_among(filing.labels, marks.labels)
-        or _holds(issue.lines[:1], marks.titles, _USUAL_TITLE)
-        or _holds(_headings(issue), marks.headings, _USUAL_HEADING)
+        or has_a_bugs_title(issue, marks.titles)
+        or has_a_bugs_heading(issue, marks.headings)
     )
 
 
 def _is_among(names: Iterable[str], wanted: Sequence[str] | None) -> bool:
     if wanted is None:
-        return any(map(_USUAL_NAME.search, names))
+        return any(map(is_a_bugs_name, names))
     return not set(map(str.lower, wanted)).isdisjoint(map(str.lower, names))
-
-
-def _holds(lines: Iterable[str], wanted: Sequence[str] | None, usual: re.Pattern[str]) -> bool:
-    """A mark is not found inside a word: "bug" is not in "debug"."""
-    if wanted == ():
-        return False
-    own = (f"{'(?<![a-z])' * mark[0].isalpha()}{re.escape(mark)}" for mark in wanted or ())
-    pattern = re.compile("|".join(own), re.IGNORECASE) if wanted else usual
-    return any(pattern.search(line[:300]) for line in lines)
-
-
-def _headings(issue: Reading) -> list[str]:
-    written = zip(issue.lines, issue.structure.parts, strict=False)
-    headings = [line for line, part in written if part not in (Part.CODE, Part.LOG) and _HEADING.match(line)]
-    answers = (field for field in issue.structure.fields if "issue type" in field.question.lower())
-    return [*headings, *(f"issue type: {field.answer}" for field in answers)]
 
 
 def _has_environment(diagnosis: Diagnosis, readings: Sequence[Reading]) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 
+from envtriage_parsers.text.forms import CHECKLIST
 from envtriage_parsers.text.page import Page
-from envtriage_parsers.text.structure import CHECKLIST
 
 _NEAR = 400
 # Comments in code do count: people paste results there.

@@ -2,17 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from envtriage_parsers.reading import Reading
+from envtriage_parsers.text.forms import without_asides, without_examples
 from envtriage_parsers.text.structure import Part
 from envtriage_parsers.versions import package_name
 
-_LONGEST_LINE = 400
-_SUCH_AS = r"\b(?:e\.g\b|for example)"
-# In brackets an example runs to their end. Otherwise it ends where an answer starts.
-_EXAMPLE = re.compile(rf"[(\[][^()\[\]]{{0,80}}?{_SUCH_AS}[^)\]]*[)\]]?|{_SUCH_AS}\.?:?[^:)\]]*", re.IGNORECASE)
-_ASIDE = re.compile(r"\([^()]*\)|[*`]")
 _SYSTEMS = r"linux|ubuntu|debian|centos|fedora|rhel|red ?hat|rocky|arch|nixos|windows|win|wsl|mac ?os|os ?x"
 _SYSTEM = re.compile(rf"(?:microsoft )?(?:{_SYSTEMS})(?![a-z])", re.IGNORECASE)
 _CHOICE = re.compile(rf"\b(?:{_SYSTEMS}) ?(?:[/|,]|or) ?(?:{_SYSTEMS})\b", re.IGNORECASE)
@@ -23,27 +18,19 @@ _NAMED = re.compile(r"(?:nvidia |gpu )?([a-z][\w.-]*)(?:/[\w.-]+)?(?: toolkit)?(
 _PLAIN_LABELS = ("python", "cuda", "driver")
 
 
-def without_examples(line: str) -> str:
-    return _EXAMPLE.sub("", line[:_LONGEST_LINE]) + line[_LONGEST_LINE:]
-
-
 def offers_systems(line: str) -> bool:
-    """A placeholder such as "Linux / Windows", from which nobody has chosen."""
-    return bool(_CHOICE.search(_ASIDE.sub("", without_examples(line[:_LONGEST_LINE]))))
+    """Whether it is a placeholder such as "Linux / Windows", from which nobody has chosen."""
+    return bool(_CHOICE.search(without_asides(line)))
 
 
 def answered(reading: Reading) -> set[str]:
     """`os`, `gpu`, and the name of whatever is given a version."""
-    written = [
-        (without_examples(line[:_LONGEST_LINE]), part)
-        for line, part in zip(reading.lines, reading.structure.parts, strict=False)
-        if part not in (Part.LOG, Part.BLANK)
-    ]
-    pairs = [_ASIDE.sub("", line).partition(":")[::2] for line, _ in written]
-    # A heading's answer is the next line. The structure's fields lack those that are a bare number.
-    pairs += [(_ASIDE.sub("", line), below) for (line, part), (below, _) in pairwise(written) if part is Part.FORM]
-    names = {name for label, answer in pairs for name in _named(label.strip("-+#: ").lower(), answer.strip())}
-    is_typed = any(_SYSTEM_RELEASE.search(line) for line, part in written if part is not Part.CODE)
+    structure = reading.structure
+    names = {name for field in structure.fields for name in _named(field.question.lower(), field.answer)}
+    written = (
+        line for line, part in zip(reading.lines, structure.parts, strict=False) if part not in (Part.LOG, Part.CODE)
+    )
+    is_typed = any(_SYSTEM_RELEASE.search(without_examples(line[:400])) for line in written)
     return names | {"os"} if is_typed else names
 
 

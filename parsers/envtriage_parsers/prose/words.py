@@ -96,8 +96,8 @@ def find_words(page: Page, structure: Structure) -> Iterator[Symptom]:
         "prose": lines_of(Part.PROSE),
         "titles": _Lines([(1, page.lines[0][:400])] if structure.has_title else []),
         "anywhere": _Lines(outside_reports),
-        "answers": _Lines((one.line, f"{one.question}: {one.answer}") for one in structure.fields if one.answer),
-        "headings": _Lines((one.line, one.question.strip("* ")) for one in structure.fields if not one.answer),
+        "answers": _Lines((one.line, f"{one.question}: {one.answer}") for one in structure.short_answers),
+        "headings": _Lines((one.line, one.question.strip("* ")) for one in structure.headings),
     }
     said: set[str] = set()
     for kind, scope, pattern in _patterns():

@@ -7,12 +7,15 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from itertools import pairwise
 
 from envtriage_parsers.model import Report
+from envtriage_parsers.text import forms
+from envtriage_parsers.text.forms import Field
 from envtriage_parsers.text.page import Page
 
 EXCEPTION_NAME = r"(?:[A-Za-z_][\w.]{0,120}\.)?(?P<type>(?:[A-Z]\w{0,60})?(?:Error|Exception|ExceptionGroup))"
-CHECKLIST = re.compile(r"[-*] \[[ xX]\] ")
 
 
 class Part(Enum):
@@ -35,27 +38,6 @@ class Part(Enum):
 
 WORDS = (Part.TITLE, Part.PROSE, Part.QUOTE, Part.UNCLEAR)
 
-_HEADING = re.compile(r"#{1,6} ?(?P<marked>[^#].*)|\*\*(?P<bold>[^*]{1,80})\*\*:?$")
-# A heading without any of these nouns is the reporter's own.
-_FORM_NOUN = re.compile(
-    r"environment|version|system|describ|descript|\bbug\b|issue|\blogs?\b|output|reproduc|steps|expected|actual|current"
-    r"|context|checklist|submitting|information|\binfo\b|details|summary|traceback|^\W*errors?\W*$|source|\bcode\b"
-    r"|platform|model|device|hardware|accelerator|provider|^\W*(?:os|gpu|cuda)\W*$|motivation|环境|版本|描述|复现|日志"
-    r"|what happened|^\W*(?:are you )?using\b.*\?",
-    re.IGNORECASE,
-)
-# It asks for one fact, so that its answer is no story.
-_ONE_FACT = re.compile(
-    r"\bversion\b|\b(?:gpu|cuda|cudnn|os|device|driver|hardware|accelerator|provider|platform|python|architecture)\b"
-    r"|^\W*(?:issue type|type|source|custom code)\b|have (?:i|you) |installed from",
-    re.IGNORECASE,
-)
-_KEY_AND_VALUE = re.compile(r"(?P<key>[^:]{1,140}):\**\s?(?P<value>.{0,100})")
-_LONGEST_ANSWER, _LONGEST_KEY = 100, 7
-_PLACEHOLDER = re.compile(
-    r"_?No response_?$|Click to expand|Collecting environment information|Copy-and-paste the text below"
-    r"|The output of .{0,40}(?:collect|check)[_-]env|Your output of .{0,60} here|Environment$"
-)
 # A version takes its whole word. If the next name could start inside it, a line would have countless readings.
 _VERSIONS_ALONE = re.compile(
     r"(?:[-*] )?(?:[A-Za-z][\w.+-]{0,60}(?: ?==? ?|:? )v?\d[\w.+-]{0,60}(?![\w.+-])[,;]? ?){1,12}"
@@ -76,27 +58,46 @@ _PROMPT = re.compile(r"(?:\(\S+\) )?(?:\S*[$>#]|PS [^>]*>) ?\w")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
-    """A form's question, from a heading or from a `key: value` line."""
-
-    question: str
-    answer: str
-    """Its first line. Empty where the answer is a story."""
-    line: int
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Structure:
     parts: Sequence[Part] = ()
     """One for each line."""
-    fields: tuple[Field, ...] = ()
+    lines: Sequence[str] = ()
     has_title: bool = False
     body_is_output: bool = False
     """Below the title there are only reports, logs and what a form needs: no words, and no program."""
 
     def part_at(self, line: int) -> Part:
         return self.parts[line - 1]
+
+    @cached_property
+    def headings(self) -> list[Field]:
+        """Every heading outside code, as a field with no answer."""
+        written = self._lines_outside(Part.CODE, Part.LOG, Part.REPORT)
+        return [Field(heading, "", number) for number, line in written if (heading := forms.heading_in(line))]
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        """Every question that has an answer, in code blocks too."""
+        return self._fields_outside(Part.LOG)
+
+    @cached_property
+    def short_answers(self) -> list[Field]:
+        """The fields outside code and reports that give one fact."""
+        fields = self._fields_outside(Part.LOG, Part.CODE, Part.REPORT)
+        return [field for field in fields if self.part_at(field.line) is Part.ANSWER and field.gives_one_fact]
+
+    def _fields_outside(self, *parts: Part) -> list[Field]:
+        written = self._lines_outside(*parts)
+        found = [pair for number, line in written if ":" in line and (pair := forms.pair_in(line, number))]
+        for (above, question), (number, line) in pairwise(written):
+            if self.part_at(above) is Part.FORM and (heading := forms.heading_in(question)):
+                found.append(Field(forms.without_asides(heading).strip(": "), forms.without_asides(line), number))
+        return sorted((field for field in found if field.answer), key=lambda field: field.line)
+
+    def _lines_outside(self, *parts: Part) -> list[tuple[int, str]]:
+        numbered = enumerate(zip(self.lines, self.parts, strict=True), 1)
+        return [(number, line) for number, (line, part) in numbered if line and part not in parts]
 
 
 def read_structure(
@@ -126,7 +127,7 @@ def read_structure(
         parts[0] = Part.TITLE
     has_words = Part.PROSE in parts or Part.UNCLEAR in parts
     is_output = not has_words and not any(_unknown_code(page, parts, error_lines, prefix_of))
-    return Structure(parts, tuple(sorter.fields), has_title, is_output)
+    return Structure(parts, page.lines, has_title, is_output)
 
 
 def _is_title(page: Page, part: Part, prefix_of: Callable[[int], str]) -> bool:
@@ -140,18 +141,16 @@ class _Sorter:
 
     def __init__(self, page: Page, error_lines: Collection[int], prefix_of: Callable[[int], str]) -> None:
         self._page, self._error_lines, self._prefix_of = page, error_lines, prefix_of
-        self.fields: list[Field] = []
         self.question = ""
         """The heading that still waits for its answer."""
 
     def part_of(self, index: int, above: Part) -> Part:
         line = self._page.lines[index][:600]
         question, self.question = self.question, ""
-        if (heading := _HEADING.match(line)) and _FORM_NOUN.search(text := heading["marked"] or heading["bold"]):
-            self.fields.append(Field(text, "", index + 1))
-            self.question = text
+        if (heading := forms.heading_in(line)) and forms.is_a_forms_heading(heading):
+            self.question = heading
             return Part.FORM
-        if CHECKLIST.match(line) or _PLACEHOLDER.match(line) or not _LETTER.search(line):
+        if forms.is_template(line) or not _LETTER.search(line):
             return Part.FORM
         is_error = index in self._error_lines
         if not is_error and self._answers(question, line, index):
@@ -170,17 +169,8 @@ class _Sorter:
         return Part.UNCLEAR if above in (Part.LOG, Part.QUOTE, Part.UNCLEAR) else Part.PROSE
 
     def _answers(self, question: str, line: str, index: int) -> bool:
-        if _VERSIONS_ALONE.fullmatch(line) and not question:
-            return True
-        pair = None if question and _ONE_FACT.search(question) else _KEY_AND_VALUE.fullmatch(line)
-        if pair and index:
-            question, line = re.sub(r"\(.*\)", "", pair["key"]), pair["value"]
-            if question.count(" ") > _LONGEST_KEY:
-                return False
-        if len(line) > _LONGEST_ANSWER or not _ONE_FACT.search(question):
-            return bool(_VERSIONS_ALONE.fullmatch(line))
-        self.fields.append(Field(question, line, index + 1))
-        return True
+        pair = forms.pair_in(line, index + 1) if index and not forms.asks_for_one_fact(question) else None
+        return bool(_VERSIONS_ALONE.fullmatch(line)) or (pair or Field(question, line, index + 1)).gives_one_fact
 
 
 def _is_markup(prefix: str) -> bool:
@@ -199,5 +189,5 @@ def _unknown_code(
         for index in block:
             line = page.lines[index][:600]
             if line and index not in page.fences and not prefix_of(index).strip():
-                is_known = _LOG.match(line) or _PLACEHOLDER.match(line) or _PROMPT.match(line)
+                is_known = _LOG.match(line) or forms.is_template(line) or _PROMPT.match(line)
                 yield not (is_known or _VERSIONS_ALONE.fullmatch(line) or "Warning: " in page.lines[index - 1])

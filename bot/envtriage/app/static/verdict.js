@@ -63,7 +63,7 @@ function headingAndAdvice(answer) {
     return [heading, "Try this first. If it still fails, file the issue with a new report."];
   }
   if (answer.asks) return ["A report is needed", `${answer.why} ${ADD_A_REPORT}`];
-  if (answer.caveats.length) return ["No cause was found, but this is no all-clear", ""];
+  if (answer.caveats.length) return ["No cause was found, but the check was incomplete", ""];
   if (!answer.has_report) return ["No report in this text", `The text alone points to no cause. ${ADD_A_REPORT}`];
   const next = answer.focus.kind === "error" ? "File" : "If you have an error, paste it too. Otherwise, file";
   const heading = answer.findings.length ? "No suspected cause" : "No version confusion found";

@@ -12,8 +12,8 @@ from envtriage.diagnosis.findings import Evidence, evidence_at
 from envtriage.diagnosis.knowledge import hardware, releases, vendors
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Targets, Variable, Vendor, Version, version_in
 from envtriage_parsers import Fact, Reading, Report, Role, State
-from envtriage_parsers.prose.answers import without_examples
 from envtriage_parsers.systems import System, system_in
+from envtriage_parsers.text.forms import without_examples
 from envtriage_parsers.traits import Trait
 
 FRAMEWORKS = ("torch", "tensorflow", "jax", "paddlepaddle", "cupy", "onnxruntime")

@@ -15,7 +15,7 @@ from envtriage.triage.settings.entries import Conditional
 from envtriage.triage.settings.fields import each
 from envtriage.triage.settings.version_numbers import known_version
 from envtriage_parsers import Reading
-from envtriage_parsers.text.structure import CHECKLIST
+from envtriage_parsers.text.forms import CHECKLIST
 
 _NAMES = {
     "cuda": "CUDA",

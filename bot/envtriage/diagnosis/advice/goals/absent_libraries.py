@@ -9,7 +9,8 @@ from envtriage.diagnosis.advice.goals.in_words import InWords
 from envtriage.diagnosis.advice.goals.libraries import pin_on
 from envtriage.diagnosis.advice.goals.packages import CompanionOfTorch
 from envtriage.diagnosis.advice.solving.situation import Situation, listed
-from envtriage.diagnosis.advice.solving.solver import Wish, solve
+from envtriage.diagnosis.advice.solving.solver import solve
+from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases, variants
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version

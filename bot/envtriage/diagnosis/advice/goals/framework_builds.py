@@ -8,7 +8,7 @@ from envtriage.diagnosis.advice.goals.in_words import InWords
 from envtriage.diagnosis.advice.goals.packages import CompanionOfTorch, Within, keep_custom_torch
 from envtriage.diagnosis.advice.solving import release_cache
 from envtriage.diagnosis.advice.solving.situation import Situation
-from envtriage.diagnosis.advice.solving.solver import Wish
+from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import hardware, tables, variants
 from envtriage.diagnosis.knowledge.hardware import Target

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from envtriage.diagnosis.advice.goals.framework_builds import TorchForVendor, another_torch
 from envtriage.diagnosis.advice.goals.in_words import InWords
 from envtriage.diagnosis.advice.solving.situation import Situation
-from envtriage.diagnosis.advice.solving.solver import Wish
+from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import hardware

@@ -7,7 +7,7 @@ from envtriage.diagnosis.advice.goals import search_paths
 from envtriage.diagnosis.advice.goals.extensions import rebuilt
 from envtriage.diagnosis.advice.goals.in_words import InWords
 from envtriage.diagnosis.advice.solving.situation import Situation
-from envtriage.diagnosis.advice.solving.solver import Wish
+from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases, tables
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version

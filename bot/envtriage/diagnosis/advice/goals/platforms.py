@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from envtriage.diagnosis.advice.goals.in_words import InWords
 from envtriage.diagnosis.advice.solving.situation import Situation
-from envtriage.diagnosis.advice.solving.solver import Wish
+from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.knowledge.vendors import PROFILES
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor
 from envtriage.diagnosis.plans import How, Install, Plan

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from envtriage import atlas
 from envtriage.diagnosis.advice.goals.in_words import InWords
 from envtriage.diagnosis.advice.solving.situation import Situation
-from envtriage.diagnosis.advice.solving.solver import Wish
+from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases, variants
 from envtriage.diagnosis.knowledge.torch_wheels import default_wheel

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from envtriage import atlas
-from envtriage.diagnosis.advice.solving.solver import Wish, solve
+from envtriage.diagnosis.advice.solving.solver import solve
 from envtriage.diagnosis.advice.solving.stack import Stack
+from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.case.signs import Sign
