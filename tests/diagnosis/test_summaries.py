@@ -21,35 +21,48 @@ UNDEFINED = f"ImportError: {FLASH}: undefined symbol: _ZN3c105ErrorC2ENS_14Sourc
 NEW_ABI = f"{UNDEFINED}NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 
 
-@pytest.mark.parametrize(
-    ("text", "start"),
-    [
-        (traceback(MMCV, "mmdet/__init__.py"), "`mmdet` needs `mmcv"),
-        (traceback(CONFLICT, "pkg_resources/__init__.py"), "`tfx-bsl` needs `absl-py"),
-        (traceback(CHECKED, "trl/__init__.py", "transformers/utils/versions.py"), "`trl` needs `peft"),
-        (traceback(DTYPE, "datasets/__init__.py", "pandas/_libs/__init__.py"), "`pandas` was built"),
-        (traceback(DESCRIPTORS, "onnx/onnx_pb2.py", "google/protobuf/descriptor.py"), "`onnx` has code"),
-        (traceback(DESCRIPTORS, "celery/app.py", "/app/x_pb2.py", "google/protobuf/descriptor.py"), "The program has"),
-        (traceback(GLIBC, "transformers/__init__.py"), "`flash-attn` needs glibc"),
-        (traceback(CUDART, "torchaudio/__init__.py", "torch/_ops.py") + torch_report(), "`torchaudio` needs"),
-        (traceback("ModuleNotFoundError: No module named 'corr_cuda'", "/app/run.py"), "The compiled module `corr"),
-    ],
-    ids=range(9),
-)
+WHO_IS_NAMED = {
+    "mmcv-assertion": (traceback(MMCV, "mmdet/__init__.py"), "`mmdet` needs `mmcv"),
+    "pkg-resources-conflict": (traceback(CONFLICT, "pkg_resources/__init__.py"), "`tfx-bsl` needs `absl-py"),
+    "transformers-version-check": (
+        traceback(CHECKED, "trl/__init__.py", "transformers/utils/versions.py"),
+        "`trl` needs `peft",
+    ),
+    "numpy-dtype": (traceback(DTYPE, "datasets/__init__.py", "pandas/_libs/__init__.py"), "`pandas` was built"),
+    "protobuf-in-a-package": (
+        traceback(DESCRIPTORS, "onnx/onnx_pb2.py", "google/protobuf/descriptor.py"),
+        "`onnx` has code",
+    ),
+    "protobuf-in-the-program": (
+        traceback(DESCRIPTORS, "celery/app.py", "/app/x_pb2.py", "google/protobuf/descriptor.py"),
+        "The program has",
+    ),
+    "glibc": (traceback(GLIBC, "transformers/__init__.py"), "`flash-attn` needs glibc"),
+    "missing-cudart": (
+        traceback(CUDART, "torchaudio/__init__.py", "torch/_ops.py") + torch_report(),
+        "`torchaudio` needs",
+    ),
+    "compiled-module": (
+        traceback("ModuleNotFoundError: No module named 'corr_cuda'", "/app/run.py"),
+        "The compiled module `corr",
+    ),
+}
+
+
+@pytest.mark.parametrize(("text", "start"), WHO_IS_NAMED.values(), ids=WHO_IS_NAMED)
 def test_who_is_named(text, start):
     assert diagnosed(text).suspected[0].summary.startswith(start)
 
 
-@pytest.mark.parametrize(
-    ("error", "torch", "claim"),
-    [
-        (NEW_ABI, "2.6.0+cu124", "with the C++11 ABI"),
-        (NEW_ABI, "2.6.0+cu126", "another torch release or C++ ABI"),
-        (NEW_ABI, "2.5.0a0+e000cf0", "another torch release or C++ ABI"),
-        (f"{UNDEFINED}Ss", "2.6.0+cu126", "with the old C++ ABI"),
-    ],
-    ids=range(4),
-)
+ABI_CLAIMS = {
+    "new-abi-on-old-abi-torch": (NEW_ABI, "2.6.0+cu124", "with the C++11 ABI"),
+    "new-abi-on-new-abi-torch": (NEW_ABI, "2.6.0+cu126", "another torch release or C++ ABI"),
+    "torchs-abi-unknown": (NEW_ABI, "2.5.0a0+e000cf0", "another torch release or C++ ABI"),
+    "old-abi-on-new-abi-torch": (f"{UNDEFINED}Ss", "2.6.0+cu126", "with the old C++ ABI"),
+}
+
+
+@pytest.mark.parametrize(("error", "torch", "claim"), ABI_CLAIMS.values(), ids=ABI_CLAIMS)
 def test_the_abi_is_blamed_only_where_torchs_is_known_to_differ(error, torch, claim):
     assert claim in diagnosed(error + torch_report(torch)).suspected[0].summary
 

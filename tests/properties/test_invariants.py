@@ -10,16 +10,16 @@ from tests.support.reports import SITE, tensorflow_form, torch_report
 SEEDS = range(40)
 
 # Each of these looks wrong, and breaks nothing that the topics below are about.
-ODD_MACHINES = [
-    torch_report(packages=["torchaudio==2.5.1"]),
-    torch_report(packages=["torchvision==0.20.1", "triton==3.1.0"]),
-    torch_report(torch="2.1.0+cu121", cuda="12.1", packages=["numpy==2.1.0"]),
-    torch_report(nvcc="11.5.119"),
-    torch_report(torch="2.7.1+cpu", cuda="None", available=False),
-    torch_report(torch="2.9.0+cu130", cuda="13.0", driver="550.54.15", available=False),
-    torch_report(packages=["onnxruntime==1.20.1", "onnxruntime-gpu==1.20.1"]),
-    tensorflow_form("2.15.0", system="Windows 11"),
-]
+ODD_MACHINES = {
+    "old-torchaudio": torch_report(packages=["torchaudio==2.5.1"]),
+    "old-torchvision-and-triton": torch_report(packages=["torchvision==0.20.1", "triton==3.1.0"]),
+    "numpy-2-beside-old-torch": torch_report(torch="2.1.0+cu121", cuda="12.1", packages=["numpy==2.1.0"]),
+    "old-nvcc": torch_report(nvcc="11.5.119"),
+    "cpu-build": torch_report(torch="2.7.1+cpu", cuda="None", available=False),
+    "old-driver": torch_report(torch="2.9.0+cu130", cuda="13.0", driver="550.54.15", available=False),
+    "both-onnxruntimes": torch_report(packages=["onnxruntime==1.20.1", "onnxruntime-gpu==1.20.1"]),
+    "tensorflow-on-windows": tensorflow_form("2.15.0", system="Windows 11"),
+}
 # Sentences are made of a subject and a predicate, in one language.
 TOPICS = [
     (
@@ -81,7 +81,7 @@ def issue_with(error, title="It stops", before=(), after=()):
     return "\n".join([title, "", "It stops at once.", "```", *before, *traceback, *after, "```"])
 
 
-@pytest.mark.parametrize("machine", ODD_MACHINES, ids=range(len(ODD_MACHINES)))
+@pytest.mark.parametrize("machine", ODD_MACHINES.values(), ids=ODD_MACHINES)
 def test_no_wording_of_another_topic_turns_silence_into_a_diagnosis(machine):
     for seed in SEEDS:
         dice = random.Random(seed)

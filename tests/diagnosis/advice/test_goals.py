@@ -272,17 +272,16 @@ def test_the_advice(issue, piece):
     assert ("\n$ " in advice) == ("$ " in piece)
 
 
-@pytest.mark.parametrize(
-    ("issue", "asks"),
-    [
-        (NO_CUDA, True),
-        (NMS, True),
-        (NO_CUDA + report("2.8.0+cpu"), False),
-        (ADVICE["ninja"][0], False),
-        (ADVICE["checkout"][0], False),
-    ],
-    ids=range(5),
-)
+ASKS_FOR_A_REPORT = {
+    "cpu-build-without-a-report": (NO_CUDA, True),
+    "companion-without-a-report": (NMS, True),
+    "report-is-there": (NO_CUDA + report("2.8.0+cpu"), False),
+    "ninja-is-missing": (ADVICE["ninja"][0], False),
+    "checkout-needs-a-rebuild": (ADVICE["checkout"][0], False),
+}
+
+
+@pytest.mark.parametrize(("issue", "asks"), ASKS_FOR_A_REPORT.values(), ids=ASKS_FOR_A_REPORT)
 def test_a_report_is_asked_for_only_where_it_would_change_the_plan(issue, asks):
     assert ("For an exact fix" in judge(issue).comment) == asks
 

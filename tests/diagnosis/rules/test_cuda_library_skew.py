@@ -3,40 +3,46 @@ import pytest
 from tests.support.causes import assert_leads
 from tests.support.reports import diagnosed, suspected, torch_report
 
-TRIGGERS = [
-    (
+TRIGGERS = {
+    "nvjitlink-symbol": (
         "ImportError: libcusparse.so.12: undefined symbol: __nvJitLinkGetErrorLogSize_12_9, version libnvJitLink.so.12",
         "env -u LD_LIBRARY_PATH",
     ),
-    (
+    "nccl-symbol-with-a-toolkit-on-the-path": (
         "ImportError: libtorch_cuda.so: undefined symbol: ncclCommWindowRegister\nLD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/cuda/lib64",
         "LD_LIBRARY_PATH=/usr/local/nvidia/lib64 python",
     ),
-    ("RuntimeError: Outdated cuBLAS installation found.", "system copy"),
-    (
+    "outdated-cublas": ("RuntimeError: Outdated cuBLAS installation found.", "system copy"),
+    "other-folders-stay-on-the-path": (
         "libcusparse.so.12: undefined symbol: __nvJitLinkAddData_12_1\nexport LD_LIBRARY_PATH=/usr/local/cuda/lib64:/opt/amazon/efa/lib:$LD_LIBRARY_PATH",
         "LD_LIBRARY_PATH=/opt/amazon/efa/lib python",
     ),
-    ("ImportError: /v/torch/lib/libtorch_cuda.so: undefined symbol: cudaGraphDebugDotPrint", "system copy"),
-    ("ImportError: /v/jaxlib/cuda/_solver.so: undefined symbol: cusolverDnXgeev", "system copy"),
-]
-LOOK_ALIKES = [
-    torch_report(
+    "cudart-symbol-in-torch": (
+        "ImportError: /v/torch/lib/libtorch_cuda.so: undefined symbol: cudaGraphDebugDotPrint",
+        "system copy",
+    ),
+    "cusolver-symbol-in-jaxlib": (
+        "ImportError: /v/jaxlib/cuda/_solver.so: undefined symbol: cusolverDnXgeev",
+        "system copy",
+    ),
+}
+LOOK_ALIKES = {
+    "differing-wheels-without-an-error": torch_report(
         packages=["nvidia-cufft-cu12==11.3.0.4", "nvidia-curand-cu12==10.3.7.77", "nvidia-nvjitlink-cu12==12.9.86"]
     ),
-    "ImportError: x.so: undefined symbol: cuda_helper_init",
-    "ImportError: /v/add.cpython-312.so: undefined symbol: cudaAddKernelLauncher",
-    "ImportError: /v/mine.so: undefined symbol: cublasCreate_v2",
-    "ld.lld: error: undefined symbol: cudaMalloc",
-]
+    "own-symbol-with-a-cuda-prefix": "ImportError: x.so: undefined symbol: cuda_helper_init",
+    "own-kernel-launcher": "ImportError: /v/add.cpython-312.so: undefined symbol: cudaAddKernelLauncher",
+    "own-library-lacks-cublas": "ImportError: /v/mine.so: undefined symbol: cublasCreate_v2",
+    "linker-error": "ld.lld: error: undefined symbol: cudaMalloc",
+}
 
 
-@pytest.mark.parametrize(("text", "fix"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "fix"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_leads_with_its_fix(text, fix):
     assert_leads("cuda-library-skew", text, fix)
 
 
-@pytest.mark.parametrize("text", LOOK_ALIKES, ids=range(len(LOOK_ALIKES)))
+@pytest.mark.parametrize("text", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 

@@ -10,33 +10,45 @@ REFUSALS = {
     "paddle-warns": PADDLE.format("8.9"),
     "paddle-fails": PADDLE.format("9.0") + "OSError: (External) CUDNN error(5000), CUDNN_STATUS_EXECUTION_FAILED.",
 }
-TRIGGERS = [
-    (sample("cudnn-cudnn-downgraded.txt"), "--force-reinstall --no-deps nvidia-cudnn-cu13==9.24.0.43"),
-    ("Loaded runtime CuDNN library: 9.1.0 but source was compiled with: 9.8.0.", "cuDNN 9.8 or later"),
-    ("Loaded runtime CuDNN library: 9.1.0 but source was compiled with: 8.9.6.", "8.9 or a later 8.x"),
-    (
+TRIGGERS = {
+    "downgraded-wheel": (
+        sample("cudnn-cudnn-downgraded.txt"),
+        "--force-reinstall --no-deps nvidia-cudnn-cu13==9.24.0.43",
+    ),
+    "older-minor": ("Loaded runtime CuDNN library: 9.1.0 but source was compiled with: 9.8.0.", "cuDNN 9.8 or later"),
+    "other-major": ("Loaded runtime CuDNN library: 9.1.0 but source was compiled with: 8.9.6.", "8.9 or a later 8.x"),
+    "cudnn-7-must-match-exactly": (
         "Loaded runtime CuDNN library: 7102 (compatibility version 7100) but source was compiled with 7004",
         "exactly",
     ),
-    ("RuntimeError: cuDNN version incompatibility: PyTorch was compiled  aga", "env -u LD_LIBRARY_PATH"),
-    (frontend_report(loaded="9.26.0"), "frontend searches LD_LIBRARY_PATH"),
-    ("PyTorch built with:\n  - CuDNN 8.0.5\n    - Built with CuDNN 8.3.2\n", "env -u LD_LIBRARY_PATH"),
-    ("RuntimeError: cuDNN version mismatch: PyTorch was compiled against 7102 but linked against 7005", "env -u"),
-]
-LOOK_ALIKES = [
-    sample("torch-system-cudnn-is-not-loaded.md"),
-    "PyTorch built with:\n  - CuDNN 90.1  (built against CUDA 12.4)\n    - Built with CuDNN 9.0\n",
-    "PyTorch built with:\n  - CuDNN 8.9.2\n    - Built with CuDNN 8.9.7\n",
-    "The installed Paddle is compiled with CUDNN 8.9, but CUDNN version in your machine is 8.9, which may cause serious incompatible bug.",
-]
+    "error-cut-short": (
+        "RuntimeError: cuDNN version incompatibility: PyTorch was compiled  aga",
+        "env -u LD_LIBRARY_PATH",
+    ),
+    "frontend-loads-another": (frontend_report(loaded="9.26.0"), "frontend searches LD_LIBRARY_PATH"),
+    "torch-config-shows-an-older-one": (
+        "PyTorch built with:\n  - CuDNN 8.0.5\n    - Built with CuDNN 8.3.2\n",
+        "env -u LD_LIBRARY_PATH",
+    ),
+    "old-torch-wording": (
+        "RuntimeError: cuDNN version mismatch: PyTorch was compiled against 7102 but linked against 7005",
+        "env -u",
+    ),
+}
+LOOK_ALIKES = {
+    "system-copy-is-not-loaded": sample("torch-system-cudnn-is-not-loaded.md"),
+    "newer-minor": "PyTorch built with:\n  - CuDNN 90.1  (built against CUDA 12.4)\n    - Built with CuDNN 9.0\n",
+    "older-patch": "PyTorch built with:\n  - CuDNN 8.9.2\n    - Built with CuDNN 8.9.7\n",
+    "paddle-names-the-same-version": "The installed Paddle is compiled with CUDNN 8.9, but CUDNN version in your machine is 8.9, which may cause serious incompatible bug.",
+}
 
 
-@pytest.mark.parametrize(("text", "fix"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "fix"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_leads_with_its_fix(text, fix):
     assert_leads("cudnn-runtime-mismatch", text, fix)
 
 
-@pytest.mark.parametrize("text", LOOK_ALIKES, ids=range(len(LOOK_ALIKES)))
+@pytest.mark.parametrize("text", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 

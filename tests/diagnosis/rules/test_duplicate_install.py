@@ -3,27 +3,30 @@ import pytest
 from tests.support.causes import UNRELATED, assert_leads
 from tests.support.reports import pip_list, sample, suspected
 
-TRIGGERS = [
-    (sample("cudnn-cu12-over-cu13.txt"), "install --no-deps nvidia-cudnn-cu13==9.24.0.43"),
-    ("It does not use my GPU.\nonnxruntime 1.20.1\nonnxruntime-gpu 1.20.1\n", "install --no-deps onnxruntime-gpu"),
-    (
+TRIGGERS = {
+    "cudnn-cu12-over-cu13": (sample("cudnn-cu12-over-cu13.txt"), "install --no-deps nvidia-cudnn-cu13==9.24.0.43"),
+    "both-onnxruntimes": (
+        "It does not use my GPU.\nonnxruntime 1.20.1\nonnxruntime-gpu 1.20.1\n",
+        "install --no-deps onnxruntime-gpu",
+    ),
+    "two-cupys": (
         "multiple CuPy packages are installed\nin your environment:\n\n  cupy-cuda11x, cupy-cuda12x",
         "uninstall -y cupy-cuda11x cupy-cuda12x\npython -m pip install cupy-cuda12x",
     ),
-]
-LOOK_ALIKES = [
-    sample("collector/cu12-same-version.md"),
-    "onnxruntime 1.20.1\nonnxruntime-gpu 1.20.1\n" + UNRELATED,
-    "I cannot import my model.\nonnxruntime 1.20.1\nonnxruntime-gpu 1.20.1\n",
-]
+}
+LOOK_ALIKES = {
+    "cudnn-wheels-of-one-version": sample("collector/cu12-same-version.md"),
+    "unrelated-error": "onnxruntime 1.20.1\nonnxruntime-gpu 1.20.1\n" + UNRELATED,
+    "unrelated-complaint": "I cannot import my model.\nonnxruntime 1.20.1\nonnxruntime-gpu 1.20.1\n",
+}
 
 
-@pytest.mark.parametrize(("text", "fix"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "fix"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_leads_with_its_fix(text, fix):
     assert_leads("duplicate-install", text, fix)
 
 
-@pytest.mark.parametrize("text", LOOK_ALIKES, ids=range(len(LOOK_ALIKES)))
+@pytest.mark.parametrize("text", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 

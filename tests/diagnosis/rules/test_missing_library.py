@@ -9,68 +9,94 @@ MISSING = "ImportError: {}: cannot open shared object file\n"
 NO_CODEC = "RuntimeError: Could not load libtorchcodec. Likely causes:\n"
 NO_PROVIDER = "RuntimeError: CUDA_PATH is set but CUDA wasn't able to be loaded."
 NO_DLL = 'OSError: [WinError 126] Error loading "{}" or one of its dependencies.'
-TRIGGERS = [
-    (sample("cudnn-cudnn-removed.txt"), "nvidia-cudnn-cu13==9.24.0.43"),
-    ("ImportError: libcudart.so.13: cannot open shared object file" + torch_report(), "its build for CUDA 12"),
-    ("OSError: libcublas.so.12: cannot open shared object file", 'pip install "nvidia-cublas-cu12==12.*"'),
-    (
+TRIGGERS = {
+    "cudnn-wheel-removed": (sample("cudnn-cudnn-removed.txt"), "nvidia-cudnn-cu13==9.24.0.43"),
+    "cudart-of-another-major": (
+        "ImportError: libcudart.so.13: cannot open shared object file" + torch_report(),
+        "its build for CUDA 12",
+    ),
+    "cublas": ("OSError: libcublas.so.12: cannot open shared object file", 'pip install "nvidia-cublas-cu12==12.*"'),
+    "cudnn-beside-torch": (
         "Unable to load any of {libcudnn_ops.so.9.1.0, libcudnn_ops.so.9.1, libcudnn_ops.so.9, libcudnn_ops.so}"
         + torch_report(),
         "install nvidia-cudnn-cu12==9.5.1.17\nLD_LIBRARY_PATH=",
     ),
-    ("Could not load dynamic library 'libcudart.so.11.0'" + tensorflow_form(), "CUDA 11.8 and cuDNN 8.6"),
-    ("My GPU is not detected.\n" + DLERROR.format("libcudnn.so.8") + tensorflow_form(), "CUDA 11.8 and cuDNN 8.6"),
-    (
+    "tensorflow-cudart": (
+        "Could not load dynamic library 'libcudart.so.11.0'" + tensorflow_form(),
+        "CUDA 11.8 and cuDNN 8.6",
+    ),
+    "tensorflow-cudnn-warning": (
+        "My GPU is not detected.\n" + DLERROR.format("libcudnn.so.8") + tensorflow_form(),
+        "CUDA 11.8 and cuDNN 8.6",
+    ),
+    "tensorflow-cannot-dlopen": (
         "W gpu_device.cc:2251] Cannot dlopen some GPU libraries." + tensorflow_form("2.16.1"),
         '"tensorflow[and-cuda]==2.16.1"',
     ),
-    ("ImportError: libcuda.so.1: cannot open shared object file" + smi("550.54.15", "12.4"), "GPU access"),
-    ("Failed to create CUDAExecutionProvider. Require cuDNN 9.* and CUDA 12.*", "CUDA `12` and cuDNN `9`"),
-    (
+    "libcuda-beside-a-driver": (
+        "ImportError: libcuda.so.1: cannot open shared object file" + smi("550.54.15", "12.4"),
+        "GPU access",
+    ),
+    "onnxruntime-names-its-needs": (
+        "Failed to create CUDAExecutionProvider. Require cuDNN 9.* and CUDA 12.*",
+        "CUDA `12` and cuDNN `9`",
+    ),
+    "cudnn-8-beside-cudnn-9": (
         "OSError: libcudnn.so.8: cannot open shared object file"
         + torch_report(packages=["nvidia-cudnn-cu12==9.5.1.17"]),
         "built for cuDNN 9",
     ),
-    (
+    "cudart-beyond-the-driver": (
         "ImportError: libcudart.so.13: cannot open shared object file" + smi("570.86.15", "12.8"),
         "driver stops at CUDA 12",
     ),
-    ("ImportError: Could not find the DLL(s) 'msvcp140_1.dll'. TensorFlow requires that", "Visual C++"),
-    ("ImportError: dlopen(/Users/a/_C.so, 2): Library not loaded: @rpath/libomp.dylib", "package manager"),
-    ("FileNotFoundError: Could not find: nvinfer.dll. Is it on your PATH?", "TensorRT"),
-    (MISSING.format("libcudss.so.0"), "package manager"),
-    (NO_CODEC + MISSING.format("libavutil.so.59") + MISSING.format("libavutil.so.58"), "FFmpeg"),
-    ("ImportError: libmkl_rt.so.2: 无法打开共享对象文件: 没有那个文件或目录", "package manager"),
-    (
+    "visual-cpp-runtime": (
+        "ImportError: Could not find the DLL(s) 'msvcp140_1.dll'. TensorFlow requires that",
+        "Visual C++",
+    ),
+    "libomp-on-macos": (
+        "ImportError: dlopen(/Users/a/_C.so, 2): Library not loaded: @rpath/libomp.dylib",
+        "package manager",
+    ),
+    "tensorrt-dll": ("FileNotFoundError: Could not find: nvinfer.dll. Is it on your PATH?", "TensorRT"),
+    "cudss": (MISSING.format("libcudss.so.0"), "package manager"),
+    "ffmpeg-for-torchcodec": (
+        NO_CODEC + MISSING.format("libavutil.so.59") + MISSING.format("libavutil.so.58"),
+        "FFmpeg",
+    ),
+    "mkl-in-chinese": ("ImportError: libmkl_rt.so.2: 无法打开共享对象文件: 没有那个文件或目录", "package manager"),
+    "xpu-dll": (
         'Arc A770\n\nOSError: [WinError 126] Error loading "C:\\v\\Lib\\site-packages\\torch\\lib\\c10_xpu.dll" or one of its dependencies.',
         "oneAPI",
     ),
-]
-LOOK_ALIKES = [
-    DLERROR.format("libcudart.so.11.0") + UNRELATED,
-    "My GPU is not detected.\n" + DLERROR.format("libnvinfer.so.7"),
-    "It is slow.\nE provider_bridge_ort.cc:1992 Failed to load library: libnvinfer.so.10: cannot open shared object file",
-    MISSING.format("libtorch_cpu.so"),
-    MISSING.format("libcurl.so.4"),
-    "ImportError: libGL.so.1: cannot open shared object file",
-    "It is looking for libcudart.so.12 in an odd order." + torch_report(),
-    MISSING.format("libavutil.so.58"),
-    NO_CODEC + MISSING.format("libavutil.so.59") + MISSING.format("libvpx.so.9"),
-    NO_CODEC + MISSING.format("libavutil.so.59") + "FFmpeg version 6: libavcodec.so.60: undefined symbol: vpx_init",
-    "Faces are blurry\n\nFailed to load libonnxruntime_providers_tensorrt.so: libcublas.so.11: cannot open shared object file",
-    MISSING.format("libcuda.so.1") + torch_report(),
-    "It warns of libcuda.so.1: cannot open shared object file\n\n"
+}
+LOOK_ALIKES = {
+    "tensorflow-warning-survived": DLERROR.format("libcudart.so.11.0") + UNRELATED,
+    "tensorflow-without-tensorrt": "My GPU is not detected.\n" + DLERROR.format("libnvinfer.so.7"),
+    "onnxruntime-without-tensorrt": "It is slow.\nE provider_bridge_ort.cc:1992 Failed to load library: libnvinfer.so.10: cannot open shared object file",
+    "torchs-own-library": MISSING.format("libtorch_cpu.so"),
+    "libcurl": MISSING.format("libcurl.so.4"),
+    "libgl": "ImportError: libGL.so.1: cannot open shared object file",
+    "only-named-in-words": "It is looking for libcudart.so.12 in an odd order." + torch_report(),
+    "ffmpeg-without-torchcodec": MISSING.format("libavutil.so.58"),
+    "ffmpeg-lacks-a-dependency": NO_CODEC + MISSING.format("libavutil.so.59") + MISSING.format("libvpx.so.9"),
+    "ffmpeg-lacks-a-symbol": NO_CODEC
+    + MISSING.format("libavutil.so.59")
+    + "FFmpeg version 6: libavcodec.so.60: undefined symbol: vpx_init",
+    "provider-error-beside-another-topic": "Faces are blurry\n\nFailed to load libonnxruntime_providers_tensorrt.so: libcublas.so.11: cannot open shared object file",
+    "libcuda-but-cuda-works": MISSING.format("libcuda.so.1") + torch_report(),
+    "libcuda-warning-survived": "It warns of libcuda.so.1: cannot open shared object file\n\n"
     + "```\nWARNING libcuda.so.1: cannot open shared object file\nEpoch 1: loss=0.3\n```"
     + smi("550.54.15", "12.4"),
-]
+}
 
 
-@pytest.mark.parametrize(("text", "fix"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "fix"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_leads_with_its_fix(text, fix):
     assert_leads("missing-library", text, fix)
 
 
-@pytest.mark.parametrize("text", LOOK_ALIKES, ids=range(len(LOOK_ALIKES)))
+@pytest.mark.parametrize("text", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 

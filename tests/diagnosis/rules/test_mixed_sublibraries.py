@@ -17,31 +17,31 @@ RENAMED_PART = {
     "Version": "9.1.0",
     "Folder": f"{SITE}/asr.libs",
 }
-TRIGGERS = [
-    (sample("collector/mixed-folder.md"), "--force-reinstall --no-deps nvidia-cudnn-cu13==9.24.0.43"),
-    (PARTS_DIFFER, "env -u LD_LIBRARY_PATH"),
-    (
+TRIGGERS = {
+    "mixed-folder": (sample("collector/mixed-folder.md"), "--force-reinstall --no-deps nvidia-cudnn-cu13==9.24.0.43"),
+    "version-mismatch-status": (PARTS_DIFFER, "env -u LD_LIBRARY_PATH"),
+    "symbol-missing-between-parts": (
         "Could not load library libcudnn_ops_train.so.8. Error: /opt/libcudnn_ops_train.so.8: undefined symbol: _ZN5cudnn3ops4initEv",
         "one cuDNN",
     ),
-    (
+    "windows-procedure": (
         r'OSError: [WinError 127] The specified procedure could not be found. Error loading "C:\v\torch\lib\cudnn_cnn64_9.dll" or one of its dependencies.',
         "one cuDNN on PATH",
     ),
-]
-LOOK_ALIKES = [
-    sample("collector/unused-copy.md"),
-    sample("collector/linked-copy.md"),
-    collected(OF_ONE_PIECE, RENAMED_PART),
-]
+}
+LOOK_ALIKES = {
+    "unused-copy": sample("collector/unused-copy.md"),
+    "linked-copy": sample("collector/linked-copy.md"),
+    "renamed-part-of-another-wheel": collected(OF_ONE_PIECE, RENAMED_PART),
+}
 
 
-@pytest.mark.parametrize(("text", "fix"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "fix"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_leads_with_its_fix(text, fix):
     assert_leads("mixed-sublibraries", text, fix)
 
 
-@pytest.mark.parametrize("text", LOOK_ALIKES, ids=range(len(LOOK_ALIKES)))
+@pytest.mark.parametrize("text", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 

@@ -21,28 +21,46 @@ KeyError: 'mistral'
 ```"""
 
 # A text, and what the summary says.
-TRIGGERS = [
-    (NO_REGISTER_FAKE, "Some code uses `torch.library.register_fake`, which torch added in 2.4."),
-    ("运行时出错：module 'torch.nn' has no attribute 'RMSNorm'。", "which torch added in 2.4"),
-    (
+TRIGGERS = {
+    "bare-error": (NO_REGISTER_FAKE, "Some code uses `torch.library.register_fake`, which torch added in 2.4."),
+    "inside-chinese-text": ("运行时出错：module 'torch.nn' has no attribute 'RMSNorm'。", "which torch added in 2.4"),
+    "caller-and-installed-version": (
         traceback(NO_REGISTER_FAKE, "/app/main.py", "mylib/ops.py") + pip_list(torch="2.2.1+cu121"),
         "`mylib` uses `torch.library.register_fake`, which torch added in 2.4, but you have `2.2.1+cu121`.",
     ),
-    (NO_REGISTER_FAKE + pip_list(torch="1.7.1"), "added in 2.4, but you have `1.7.1`"),
-    (NO_REGISTER_FAKE + pip_list(torch="2.4.0a0+07cecf4168.nv24.5"), "added in 2.4"),
-    ("AttributeError: module 'torch' has no attribute 'xpu'", "added in 2.3"),
-    (traceback(f"ImportError: {NO_CACHE} ({SITE}/transformers/__init__.py)", "peft/peft_model.py"), "`peft` uses"),
-    (traceback(f"{WRAPPER}\n{NO_CACHE}", "transformers/pipelines/base.py"), "transformers added in 4.43"),
-    (
+    "very-old-release": (NO_REGISTER_FAKE + pip_list(torch="1.7.1"), "added in 2.4, but you have `1.7.1`"),
+    "nvidia-prerelease": (NO_REGISTER_FAKE + pip_list(torch="2.4.0a0+07cecf4168.nv24.5"), "added in 2.4"),
+    "torch-xpu": ("AttributeError: module 'torch' has no attribute 'xpu'", "added in 2.3"),
+    "import-by-a-library": (
+        traceback(f"ImportError: {NO_CACHE} ({SITE}/transformers/__init__.py)", "peft/peft_model.py"),
+        "`peft` uses",
+    ),
+    "wrapped-by-transformers": (
+        traceback(f"{WRAPPER}\n{NO_CACHE}", "transformers/pipelines/base.py"),
+        "transformers added in 4.43",
+    ),
+    "models-own-code": (
         traceback(f"ImportError: {NO_CACHE}", "/root/.cache/huggingface/modules/transformers_modules/a/b/modeling.py"),
         "The model's own code uses",
     ),
-    (traceback("ModuleNotFoundError: No module named 'transformers.cache_utils'", "/app/a.py"), "`a.py` uses"),
-    ("ImportError: cannot import name 'builder' from 'google.protobuf.internal'", "protobuf added in 3.20"),
-    (NO_QWEN3, "The checkpoint has the model type `qwen3`, which transformers added in 4.51."),
-    (traceback("KeyError: 'mistral'", "transformers/models/auto/configuration_auto.py"), "added in 4.34"),
-    ("ValueError: Tokenizer class Qwen2Tokenizer does not exist or is not currently imported.", "added in 4.37"),
-    (
+    "missing-module-in-a-script": (
+        traceback("ModuleNotFoundError: No module named 'transformers.cache_utils'", "/app/a.py"),
+        "`a.py` uses",
+    ),
+    "protobuf-builder": (
+        "ImportError: cannot import name 'builder' from 'google.protobuf.internal'",
+        "protobuf added in 3.20",
+    ),
+    "unknown-model-type": (NO_QWEN3, "The checkpoint has the model type `qwen3`, which transformers added in 4.51."),
+    "model-type-as-key-error": (
+        traceback("KeyError: 'mistral'", "transformers/models/auto/configuration_auto.py"),
+        "added in 4.34",
+    ),
+    "tokenizer-class": (
+        "ValueError: Tokenizer class Qwen2Tokenizer does not exist or is not currently imported.",
+        "added in 4.37",
+    ),
+    "diffusers-pipeline": (
         traceback(
             "AttributeError: module diffusers has no attribute FluxPipeline",
             "diffusers/pipelines/pipeline_loading_utils.py: pipeline_cls = getattr(diffusers_module, class_name)",
@@ -50,24 +68,33 @@ TRIGGERS = [
         ),
         "What is being loaded needs `diffusers.FluxPipeline`, which diffusers added in 0.30.",
     ),
-    (
+    "pickled-name": (
         "AttributeError: Can't get attribute '_rebuild_parameter_with_state' on <module 'torch._utils' from 'x.py'>",
         "What is being loaded needs",
     ),
-    ("AttributeError: '_OpNamespace' 'aten' object has no attribute 'rms_norm'", "`aten::rms_norm`"),
-    ("AttributeError: module 'torch.distributed' has no attribute 'tensor'" + pip_list(torch="1.13.1"), "in 2.0"),
-    ("AttributeError: module 'torch' has no attribute 'int1'", "added in 2.6"),
-    ("AttributeError: module 'torch' has no attribute 'float8_e4m3fn'", "added in 2.1"),
-    (
+    "aten-operator": ("AttributeError: '_OpNamespace' 'aten' object has no attribute 'rms_norm'", "`aten::rms_norm`"),
+    "submodule-on-an-old-release": (
+        "AttributeError: module 'torch.distributed' has no attribute 'tensor'" + pip_list(torch="1.13.1"),
+        "in 2.0",
+    ),
+    "int1-dtype": ("AttributeError: module 'torch' has no attribute 'int1'", "added in 2.6"),
+    "float8-dtype": ("AttributeError: module 'torch' has no attribute 'float8_e4m3fn'", "added in 2.1"),
+    "private-function": (
         "AttributeError: module 'torch' has no attribute '_grouped_mm'",
         "`torch._grouped_mm`, which torch has from 2.8 on",
     ),
-    ("AttributeError: torch._dynamo.config.recompile_limit does not exist" + pip_list(torch="2.6.0"), "from 2.7 on"),
-    (COLAB, "`mistral`, which transformers added in 4.34"),
-    (TOKENIZER, "reads from 4.45 on"),
-    (ROPE + pip_list(transformers="4.40.2"), "reads from 4.43 on"),
-    ("Load model from m.onnx failed: Unsupported model IR version: 10, max supported IR version: 9", "newer revision"),
-]
+    "dynamo-setting": (
+        "AttributeError: torch._dynamo.config.recompile_limit does not exist" + pip_list(torch="2.6.0"),
+        "from 2.7 on",
+    ),
+    "colab-traceback": (COLAB, "`mistral`, which transformers added in 4.34"),
+    "tokenizer-file-format": (TOKENIZER, "reads from 4.45 on"),
+    "rope-settings": (ROPE + pip_list(transformers="4.40.2"), "reads from 4.43 on"),
+    "onnx-ir-version": (
+        "Load model from m.onnx failed: Unsupported model IR version: 10, max supported IR version: 9",
+        "newer revision",
+    ),
+}
 LOOK_ALIKES = {
     "typo": "AttributeError: module 'torch' has no attribute 'tensor_as'",
     "always-there": "AttributeError: module 'torch' has no attribute 'nn'",
@@ -93,7 +120,7 @@ LOOK_ALIKES = {
 }
 
 
-@pytest.mark.parametrize(("text", "summary"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "summary"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_dates_the_name_and_names_its_caller(text, summary):
     assert suspected(text) == ["package-too-old"]
     assert summary in diagnosed(text).findings[0].summary

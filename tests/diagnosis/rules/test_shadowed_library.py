@@ -5,10 +5,10 @@ from tests.support.collected import collected
 from tests.support.reports import SITE, diagnosed, frontend_report, sample, suspected, torch_report
 
 WRONG_DLL = r'OSError: [WinError 127] Error loading "C:\v\Lib\site-packages\torch\lib\{}" or one of its dependencies.'
-TRIGGERS = [
-    (sample("cudnn-old-cudnn-on-path.txt"), "env -u LD_LIBRARY_PATH python"),
-    (sample("collector/old-nccl-preloaded.md"), "env -u LD_PRELOAD python"),
-    (
+TRIGGERS = {
+    "old-cudnn-on-the-path": (sample("cudnn-old-cudnn-on-path.txt"), "env -u LD_LIBRARY_PATH python"),
+    "old-nccl-preloaded": (sample("collector/old-nccl-preloaded.md"), "env -u LD_PRELOAD python"),
+    "folder-with-a-space": (
         frontend_report(
             "libcudnn:",
             WHEEL,
@@ -17,27 +17,30 @@ TRIGGERS = [
         ),
         "grep -vxF -e '/opt/old lib/' |",
     ),
-    (f"ImportError: {SITE}/torch/lib/libtorch_python.so: undefined symbol: _ZN2at4impl5resetEv", "libtorch"),
-    (WRONG_DLL.format("shm.dll"), "PATH"),
-]
-LOOK_ALIKES = [
-    torch_report(variables=["LD_LIBRARY_PATH=/usr/local/cuda/lib64"]),
-    frontend_report(
+    "another-libtorch": (
+        f"ImportError: {SITE}/torch/lib/libtorch_python.so: undefined symbol: _ZN2at4impl5resetEv",
+        "libtorch",
+    ),
+    "windows-dll": (WRONG_DLL.format("shm.dll"), "PATH"),
+}
+LOOK_ALIKES = {
+    "toolkit-on-the-path-without-an-error": torch_report(variables=["LD_LIBRARY_PATH=/usr/local/cuda/lib64"]),
+    "system-cudnn-without-an-error": frontend_report(
         "libcudnn:",
         "LOADED /opt/cudnn/lib/",
         f"on disk {SITE}/nvidia/cudnn/lib/",
         variables=["LD_LIBRARY_PATH : /opt/cudnn/lib"],
     ),
-    "ImportError: /src/pytorch/torch/lib/libtorch_python.so: undefined symbol: _ZN2at4impl5resetEv",
-]
+    "torch-checkout": "ImportError: /src/pytorch/torch/lib/libtorch_python.so: undefined symbol: _ZN2at4impl5resetEv",
+}
 
 
-@pytest.mark.parametrize(("text", "fix"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "fix"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_leads_with_its_fix(text, fix):
     assert_leads("shadowed-library", text, fix)
 
 
-@pytest.mark.parametrize("text", LOOK_ALIKES, ids=range(len(LOOK_ALIKES)))
+@pytest.mark.parametrize("text", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 

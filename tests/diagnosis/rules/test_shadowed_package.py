@@ -26,44 +26,59 @@ def jaxlib_in_user_site(*failures, system=()):
     )
 
 
-TRIGGERS = [
-    (sample("collector/import-hangs.md"), "env -u PYTHONPATH"),
-    (sample("collector/local-torch.md"), "rename it"),
-    (
+TRIGGERS = {
+    "pythonpath-hangs-the-import": (sample("collector/import-hangs.md"), "env -u PYTHONPATH"),
+    "local-torch-in-a-report": (sample("collector/local-torch.md"), "rename it"),
+    "script-named-torch": (
         "File \"/srv/app/torch.py\", line 1\nAttributeError: partially initialized module 'torch' has no attribute 'rand'",
         "rename",
     ),
-    (
+    "run-inside-vllms-checkout": (
         "File \"/srv/vllm/vllm/platforms/cuda.py\", line 15\nModuleNotFoundError: No module named 'vllm._C'",
         "another folder",
     ),
-    (
+    "run-inside-torchs-checkout": (
         "ImportError: It appears that PyTorch has loaded the `torch/_C` folder of the PyTorch repository",
         "another folder",
     ),
-    (
+    "script-named-vllm": (
         "ImportError: cannot import name 'LLM' from partially initialized module 'vllm' (most likely due to a circular import) (/srv/vllm.py)",
         "rename",
     ),
-    (traceback(half_imported("whisper"), "/srv/whisper.py", "/srv/whisper.py"), "rename"),
-    (traceback("AttributeError: module 'cv2' has no attribute 'imread'", "C:\\me\\cv2.py"), "rename"),
-    (traceback("ImportError: cannot import name 'Random' from 'random' (/srv/random.py)", SECRETS), "rename"),
-    (traceback("NameError: name 'x' is not defined", "/srv/main.py", SECRETS, "/srv/random.py"), "rename"),
-    (
+    "script-imports-itself": (traceback(half_imported("whisper"), "/srv/whisper.py", "/srv/whisper.py"), "rename"),
+    "script-named-cv2-on-windows": (
+        traceback("AttributeError: module 'cv2' has no attribute 'imread'", "C:\\me\\cv2.py"),
+        "rename",
+    ),
+    "name-missing-from-local-random": (
+        traceback("ImportError: cannot import name 'Random' from 'random' (/srv/random.py)", SECRETS),
+        "rename",
+    ),
+    "standard-library-imports-local-random": (
+        traceback("NameError: name 'x' is not defined", "/srv/main.py", SECRETS, "/srv/random.py"),
+        "rename",
+    ),
+    "folder-named-datasets": (
         traceback(
             "ImportError: cannot import name 'Dataset' from 'datasets' (/srv/datasets/__init__.py)", f"{SITE}/a/b.py"
         ),
         "rename",
     ),
-    ("ModuleNotFoundError: No module named 'tensorrt.x'; 'tensorrt' is not a package", "rename"),
-    (
+    "not-a-package": ("ModuleNotFoundError: No module named 'tensorrt.x'; 'tensorrt' is not a package", "rename"),
+    "extension-in-user-site": (
         traceback(NO_SYMBOL, f"{SITE}/app/a.py", f"{USER_SITE}/ext/a.py", f"{SITE}/torch/_ops.py#load"),
         "PYTHONNOUSERSITE",
     ),
-    ("I ran pip install -e vllm\n\nImportError: cannot import name 'LLM' from 'vllm' (unknown location)", "folder"),
-    (jaxlib_in_user_site("RuntimeError: something is amiss"), "PYTHONNOUSERSITE"),
-    (jaxlib_in_user_site("RuntimeError: something is amiss", system=CONDA), "pip uninstall -y jaxlib"),
-    (
+    "checkout-as-namespace-package": (
+        "I ran pip install -e vllm\n\nImportError: cannot import name 'LLM' from 'vllm' (unknown location)",
+        "folder",
+    ),
+    "jaxlib-in-user-site": (jaxlib_in_user_site("RuntimeError: something is amiss"), "PYTHONNOUSERSITE"),
+    "user-site-under-conda": (
+        jaxlib_in_user_site("RuntimeError: something is amiss", system=CONDA),
+        "pip uninstall -y jaxlib",
+    ),
+    "old-jax-on-pythonpath": (
         collected(
             {
                 "Import": "jax",
@@ -76,29 +91,42 @@ TRIGGERS = [
         ),
         "PYTHONPATH",
     ),
-]
-LOOK_ALIKES = [
-    traceback(half_imported("utils"), "/srv/main.py", "/srv/utils.py", "/srv/models.py"),
-    traceback("ImportError: cannot import name 'load' from 'utils' (/srv/utils.py)", "/srv/main.py"),
-    traceback("AttributeError: module 'jax' has no attribute 'helper'", "/srv/main.py", "/srv/backends/jax.py#run"),
-    traceback("ImportError: cannot import name 'X' from 'peft' (/srv/peft/src/peft/__init__.py)", f"{SITE}/a/b.py"),
-    traceback("ImportError: cannot import name 'X' from 'typing' (/usr/lib/python3.8/typing.py)", f"{SITE}/a/b.py"),
-    traceback("KeyError: 'x'", f"{SITE}/ipython/run.py#run", "/srv/profile.py"),
-    traceback(NO_SYMBOL, "/usr/lib/python3/dist-packages/app/a.py", f"{USER_SITE}/ext/a.py"),
-    traceback(NO_SYMBOL, f"{USER_SITE}/app/a.py", f"{SITE}/ext/a.py"),
-    jaxlib_in_user_site(),
-    "WARNING Failed to import from vllm._C with ModuleNotFoundError(\"No module named 'vllm._C'\")" + torch_report(),
-    f"File \"{SITE}/torch/x.py\", line 1\nAttributeError: partially initialized module 'torch' has no attribute 'fx'",
-    traceback("ModuleNotFoundError: No module named 'einops'", f"{SITE}/app/a.py", f"{USER_SITE}/ext/a.py"),
-]
+}
+LOOK_ALIKES = {
+    "own-circular-import": traceback(half_imported("utils"), "/srv/main.py", "/srv/utils.py", "/srv/models.py"),
+    "own-utils-module": traceback(
+        "ImportError: cannot import name 'load' from 'utils' (/srv/utils.py)", "/srv/main.py"
+    ),
+    "submodule-named-jax": traceback(
+        "AttributeError: module 'jax' has no attribute 'helper'", "/srv/main.py", "/srv/backends/jax.py#run"
+    ),
+    "checkout-of-the-package": traceback(
+        "ImportError: cannot import name 'X' from 'peft' (/srv/peft/src/peft/__init__.py)", f"{SITE}/a/b.py"
+    ),
+    "real-standard-library": traceback(
+        "ImportError: cannot import name 'X' from 'typing' (/usr/lib/python3.8/typing.py)", f"{SITE}/a/b.py"
+    ),
+    "script-run-by-ipython": traceback("KeyError: 'x'", f"{SITE}/ipython/run.py#run", "/srv/profile.py"),
+    "user-site-beside-system-packages": traceback(
+        NO_SYMBOL, "/usr/lib/python3/dist-packages/app/a.py", f"{USER_SITE}/ext/a.py"
+    ),
+    "only-the-caller-in-user-site": traceback(NO_SYMBOL, f"{USER_SITE}/app/a.py", f"{SITE}/ext/a.py"),
+    "user-site-without-an-error": jaxlib_in_user_site(),
+    "vllm-warning-alone": "WARNING Failed to import from vllm._C with ModuleNotFoundError(\"No module named 'vllm._C'\")"
+    + torch_report(),
+    "half-imported-in-site-packages": f"File \"{SITE}/torch/x.py\", line 1\nAttributeError: partially initialized module 'torch' has no attribute 'fx'",
+    "absent-module-from-user-site": traceback(
+        "ModuleNotFoundError: No module named 'einops'", f"{SITE}/app/a.py", f"{USER_SITE}/ext/a.py"
+    ),
+}
 
 
-@pytest.mark.parametrize(("text", "fix"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "fix"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_leads_with_its_fix(text, fix):
     assert_leads("shadowed-package", text, fix)
 
 
-@pytest.mark.parametrize("text", LOOK_ALIKES, ids=range(len(LOOK_ALIKES)))
+@pytest.mark.parametrize("text", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 

@@ -18,79 +18,94 @@ NO_OPERATOR = (
     "`{}` is not supported because:\nrequires device with capability <= (9, 0) but your GPU has capability (12, 0) (too new)"
 )
 PADDLE = "Please NOTE: device: 0, GPU Compute Capability: {}, Driver API Version: 12.9, Runtime API Version: 12.6"
-TRIGGERS = [
-    (
+TRIGGERS = {
+    "blackwell-on-cuda-12.6": (
         torch_report(gpu="NVIDIA GeForce RTX 5070 Ti", driver="575.57.08"),
         "torch==2.7.1+cu128 --index-url https://download.pytorch.org/whl/cu128",
     ),
-    (
+    "volta-on-cuda-13": (
         torch_report("2.13.0+cu130", "13.0", gpu="Tesla V100-SXM2-16GB", driver="580.95.05"),
         "torch==2.13.0+cu126 --index-url https://download.pytorch.org/whl/cu126",
     ),
-    (
+    "pascal-needs-an-older-torch": (
         torch_report("2.15.0+cu132", "13.2", gpu="NVIDIA GeForce GTX 1080 Ti", driver="580.95.05"),
         "torch==2.14.1+cu126 --index-url https://download.pytorch.org/whl/cu126",
     ),
-    (ARCH_WARNING.format(120), "whl/cu128"),
-    (NO_KERNEL + torch_report(gpu="Tesla T4"), 'TORCH_CUDA_ARCH_LIST="7.5"'),
-    ("RuntimeError: HIP error: invalid device function" + torch_report(**ROCM), "PYTORCH_ROCM_ARCH"),
-    ("nvcc fatal   : Unsupported gpu architecture 'compute_89'", "CUDA 11.8 or later"),
-    ("nvcc fatal   : Unsupported gpu architecture 'compute_61'", "dropped sm_61"),
-    (
+    "torch-warns-of-sm-120": (ARCH_WARNING.format(120), "whl/cu128"),
+    "extension-lacks-the-kernel": (NO_KERNEL + torch_report(gpu="Tesla T4"), 'TORCH_CUDA_ARCH_LIST="7.5"'),
+    "hip-extension-lacks-the-kernel": (
+        "RuntimeError: HIP error: invalid device function" + torch_report(**ROCM),
+        "PYTORCH_ROCM_ARCH",
+    ),
+    "nvcc-too-old-for-sm-89": ("nvcc fatal   : Unsupported gpu architecture 'compute_89'", "CUDA 11.8 or later"),
+    "nvcc-dropped-sm-61": ("nvcc fatal   : Unsupported gpu architecture 'compute_61'", "dropped sm_61"),
+    "cudnn-dropped-the-gpu": (
         "RuntimeError: cuDNN version 91300 is not compatible with devices with SM < 7.5",
         "nvidia-cudnn-cu12<9.11",
     ),
-    ("CUDNN_STATUS_EXECUTION_FAILED" + tensorflow_form("2.2.0", "10.1", "RTX 4070"), "CUDA 11.8"),
-    ("nvcc fatal   : Unsupported gpu architecture 'compute_103a'", "CUDA 12.9 or later"),
-    (
+    "old-tensorflow-on-ada": (
+        "CUDNN_STATUS_EXECUTION_FAILED" + tensorflow_form("2.2.0", "10.1", "RTX 4070"),
+        "CUDA 11.8",
+    ),
+    "nvcc-too-old-for-sm-103a": ("nvcc fatal   : Unsupported gpu architecture 'compute_103a'", "CUDA 12.9 or later"),
+    "torchs-cudnn-dropped-the-gpu": (
         "RuntimeError: cuDNN version 91900 is not compatible with devices with SM < 7.5\ntorch 2.11.0",
         "torch==2.11.0+cu126 --index-url https://download.pytorch.org/whl/cu126",
     ),
-    (ARCH_WARNING.format(120) + "Python 3.9", "torch==2.8.0+cu128 "),
-    ("rocBLAS error: Cannot read TensileLibrary.dat: No such file for GPU arch : gfx1151", "PYTORCH_ROCM_ARCH"),
-    (NO_KERNEL + "cupy 13.0.0", "compile it for that"),
-    (":1:hip_fatbin.cpp :687 : No compatible code objects found for: gfx1152", "gfx1152"),
-    (f"{MEMORY_FAULT}\nInstinct MI210\n\nHSA_OVERRIDE_GFX_VERSION=10.3.0", "HSA_OVERRIDE_GFX_VERSION"),
-    (
+    "sm-120-on-python-3.9": (ARCH_WARNING.format(120) + "Python 3.9", "torch==2.8.0+cu128 "),
+    "rocblas-lacks-the-target": (
+        "rocBLAS error: Cannot read TensileLibrary.dat: No such file for GPU arch : gfx1151",
+        "PYTORCH_ROCM_ARCH",
+    ),
+    "cupy-lacks-the-kernel": (NO_KERNEL + "cupy 13.0.0", "compile it for that"),
+    "no-hip-code-object": (":1:hip_fatbin.cpp :687 : No compatible code objects found for: gfx1152", "gfx1152"),
+    "override-of-another-family": (
+        f"{MEMORY_FAULT}\nInstinct MI210\n\nHSA_OVERRIDE_GFX_VERSION=10.3.0",
+        "HSA_OVERRIDE_GFX_VERSION",
+    ),
+    "collected-targets-lack-the-radeon": (
         collected(
             {"GPU": "0", "Name": "AMD Radeon RX 6600", "Target": "gfx1032"},
             {"Build": "torch", "ROCm": "6.2", "Archs": "gfx90a gfx1030 gfx1100"},
         ),
         "HSA_OVERRIDE_GFX_VERSION=10.3.0",
     ),
-]
-LOOK_ALIKES = [
-    NO_OPERATOR.format("fa3F"),
-    torch_report("2.7.0+cu128", **PASCAL_ON_WINDOWS),
-    torch_report("2.7.1+cu128", **PASCAL_ON_WINDOWS),
-    torch_report("2.8.0+cu128", **PASCAL_ON_WINDOWS),
-    torch_report("2.8.0+cu126", gpu="NVIDIA GeForce GTX 970"),
-    torch_report(**RX_6600),
-    torch_report(gpu="Orin", system="Ubuntu 22.04 (aarch64)"),
-    "The GPU gives no result.\n" + PADDLE.format("8.9"),
-    "The GPU is not used, an RX 7900 XTX.\nWARN amdgpu is not supported gpu=1 gpu_type=gfx1036",
-    torch_report(gpu="NVIDIA GeForce RTX 4090"),
-    torch_report("2.9.0a0+git1234567", gpu="NVIDIA B200"),
-    torch_report(gpu="NVIDIA GeForce RTX 5090", system="Ubuntu 24.04 (aarch64)"),
-    torch_report("2.13.0+cu130", "13.0", gpu="Quadro P400\nGPU 1: NVIDIA RTX A6000", driver="580.95.05"),
-    ARCH_WARNING.format(75),
-    ARCH_WARNING.format(120) + UNRELATED,
-    "Found GPU0 NVIDIA GB10 which is of cuda capability 12.1.\nMinimum and Maximum cuda capability supported by this version of PyTorch is\n(8.0) - (12.0)",
-    "RuntimeError: CUDA error: invalid device function",
-    f"{MEMORY_FAULT}\nInstinct MI210",
-    collected(
+}
+LOOK_ALIKES = {
+    "only-flash-attention-3-refuses": NO_OPERATOR.format("fa3F"),
+    "pascal-on-windows-torch-2.7.0": torch_report("2.7.0+cu128", **PASCAL_ON_WINDOWS),
+    "pascal-on-windows-torch-2.7.1": torch_report("2.7.1+cu128", **PASCAL_ON_WINDOWS),
+    "pascal-on-windows-torch-2.8.0": torch_report("2.8.0+cu128", **PASCAL_ON_WINDOWS),
+    "maxwell-on-linux": torch_report("2.8.0+cu126", gpu="NVIDIA GeForce GTX 970"),
+    "unlisted-radeon-without-an-error": torch_report(**RX_6600),
+    "orin": torch_report(gpu="Orin", system="Ubuntu 22.04 (aarch64)"),
+    "paddle-notes-a-supported-gpu": "The GPU gives no result.\n" + PADDLE.format("8.9"),
+    "only-the-integrated-gpu-is-refused": "The GPU is not used, an RX 7900 XTX.\nWARN amdgpu is not supported gpu=1 gpu_type=gfx1036",
+    "ada-runs-amperes-code": torch_report(gpu="NVIDIA GeForce RTX 4090"),
+    "torch-from-source": torch_report("2.9.0a0+git1234567", gpu="NVIDIA B200"),
+    "blackwell-on-arm": torch_report(gpu="NVIDIA GeForce RTX 5090", system="Ubuntu 24.04 (aarch64)"),
+    "one-of-two-gpus-is-supported": torch_report(
+        "2.13.0+cu130", "13.0", gpu="Quadro P400\nGPU 1: NVIDIA RTX A6000", driver="580.95.05"
+    ),
+    "sm-75-runs-sm-70-code": ARCH_WARNING.format(75),
+    "warning-and-unrelated-error": ARCH_WARNING.format(120) + UNRELATED,
+    "gb10-warning": "Found GPU0 NVIDIA GB10 which is of cuda capability 12.1.\nMinimum and Maximum cuda capability supported by this version of PyTorch is\n(8.0) - (12.0)",
+    "bare-invalid-device-function": "RuntimeError: CUDA error: invalid device function",
+    "memory-fault-without-an-override": f"{MEMORY_FAULT}\nInstinct MI210",
+    "collected-orin": collected(
         {"GPU": "0", "Name": "Orin", "Capability": "8.7"}, {"Build": "torch", "CUDA": "12.6", "Archs": "sm_80 sm_90"}
     ),
-    "RuntimeError: CUDA error: invalid device function" + tensorflow_form("2.2.0", "10.1", gpu="16 GB"),
-]
+    "gpu-model-unknown": "RuntimeError: CUDA error: invalid device function"
+    + tensorflow_form("2.2.0", "10.1", gpu="16 GB"),
+}
 
 
-@pytest.mark.parametrize(("text", "fix"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "fix"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_leads_with_its_fix(text, fix):
     assert_leads("unsupported-gpu-arch", text, fix)
 
 
-@pytest.mark.parametrize("text", LOOK_ALIKES, ids=range(len(LOOK_ALIKES)))
+@pytest.mark.parametrize("text", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
 def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 

@@ -33,63 +33,126 @@ OF_3_9 = "/v/lib/python3.9/site-packages"
 NO_DISTUTILS = "ModuleNotFoundError: No module named 'distutils'"
 NO_UNION = "TypeError: unsupported operand type(s) for |: 'type' and 'NoneType'"
 MUTABLE = "ValueError: mutable default <class '{}'> for field a is not allowed: use default_factory"
-TRIGGERS = [
-    (pip("torch==2.0.1", FROM_2_2), "`torch==2.0.1` has no wheel for"),
-    (pip("torch==2.1.2", FROM_2_2) + on("3.12.3"), "no wheel for Python 3.12. It has them for Python 3.8 to 3.11."),
-    (pip("torch==2.0.1+cu118", "2.2.0+cu118, 2.2.1+cu118"), "has no wheel for"),
-    (pip("torch==2.1.2", FROM_2_2).replace("2.2.1, 2.2", "2.2.1, 2.\n2"), "has no wheel for"),
-    (pip("torch>=2.4", UP_TO_2_2), "an Intel Mac"),
-    (pip("torch==1.7.1", FROM_2_2), "`torch==1.7.1` has no wheel"),
-    (pip("tensorflow[and-cuda]==2.15.0", "2.16.0rc0, 2.16.1, 2.16.2"), "`tensorflow==2.15.0` has no wheel"),
-    (pip("onnxruntime-gpu") + on("3.11.4", "macOS 14.2 (arm64)"), "no wheel for Apple silicon"),
-    (pip("triton") + on("3.11.4", "Windows 11"), "no wheel for Windows"),
-    (CU121 + pip("torch") + on("3.14.0"), "on the `cu121` index"),
-    (ignored(("5.1.0", ">=3.10")) + pip("mylib==5.1.0", "4.0.0"), "`mylib==5.1.0` needs Python `>=3.10`."),
-    (ignored(("1.26.0", ">=3.9,<3.13")) + pip("numpy>=1.25.5", "1.24.4"), "needs Python `>=3.9,<3.13`"),
-    ("ERROR: Package 'mylib' requires a different Python: 3.8.10 not in '>=3.10'", "`mylib` does not support"),
-    ("ERROR: a_b-2.7.4+cu12-cp310-cp310-linux_x86_64.whl is not a supported wheel on this platform.", "a_b-2.7.4"),
-    ("Because mylib==1.0.0 has no wheels with a matching Python ABI tag and you require it", "`mylib==1.0.0`"),
-    ("Because all versions of mylib have no wheels with a matching platform tag", "`mylib` has no wheel"),
-    ("Because torch{os_name == 'posix'}==2.9.0 has no wheels with a matching platform tag", "A package has no"),
-    (
+TRIGGERS = {
+    "pip-lists-only-later-releases": (pip("torch==2.0.1", FROM_2_2), "`torch==2.0.1` has no wheel for"),
+    "python-3.12-in-a-report": (
+        pip("torch==2.1.2", FROM_2_2) + on("3.12.3"),
+        "no wheel for Python 3.12. It has them for Python 3.8 to 3.11.",
+    ),
+    "cuda-variant": (pip("torch==2.0.1+cu118", "2.2.0+cu118, 2.2.1+cu118"), "has no wheel for"),
+    "wrapped-list": (pip("torch==2.1.2", FROM_2_2).replace("2.2.1, 2.2", "2.2.1, 2.\n2"), "has no wheel for"),
+    "intel-mac": (pip("torch>=2.4", UP_TO_2_2), "an Intel Mac"),
+    "early-torch": (pip("torch==1.7.1", FROM_2_2), "`torch==1.7.1` has no wheel"),
+    "requirement-with-an-extra": (
+        pip("tensorflow[and-cuda]==2.15.0", "2.16.0rc0, 2.16.1, 2.16.2"),
+        "`tensorflow==2.15.0` has no wheel",
+    ),
+    "apple-silicon": (pip("onnxruntime-gpu") + on("3.11.4", "macOS 14.2 (arm64)"), "no wheel for Apple silicon"),
+    "triton-on-windows": (pip("triton") + on("3.11.4", "Windows 11"), "no wheel for Windows"),
+    "cu121-index": (CU121 + pip("torch") + on("3.14.0"), "on the `cu121` index"),
+    "pip-ignored-the-release": (
+        ignored(("5.1.0", ">=3.10")) + pip("mylib==5.1.0", "4.0.0"),
+        "`mylib==5.1.0` needs Python `>=3.10`.",
+    ),
+    "pip-ignored-the-range": (
+        ignored(("1.26.0", ">=3.9,<3.13")) + pip("numpy>=1.25.5", "1.24.4"),
+        "needs Python `>=3.9,<3.13`",
+    ),
+    "requires-a-different-python": (
+        "ERROR: Package 'mylib' requires a different Python: 3.8.10 not in '>=3.10'",
+        "`mylib` does not support",
+    ),
+    "wheel-file-of-another-platform": (
+        "ERROR: a_b-2.7.4+cu12-cp310-cp310-linux_x86_64.whl is not a supported wheel on this platform.",
+        "a_b-2.7.4",
+    ),
+    "uv-abi-tag": (
+        "Because mylib==1.0.0 has no wheels with a matching Python ABI tag and you require it",
+        "`mylib==1.0.0`",
+    ),
+    "uv-platform-tag": (
+        "Because all versions of mylib have no wheels with a matching platform tag",
+        "`mylib` has no wheel",
+    ),
+    "uv-requirement-with-a-marker": (
+        "Because torch{os_name == 'posix'}==2.9.0 has no wheels with a matching platform tag",
+        "A package has no",
+    ),
+    "uv-locked-distribution": (
         "error: Distribution `torch==2.1.0 @ registry+https://example.org/simple` can't be installed because it doesn't have a source distribution or wheel for the current platform"
         + on("3.13.1"),
         "no wheel for Python 3.13",
     ),
-    ("Because the current Python version (3.9.6) does not satisfy Python>=3.10 and a depends on it", "`3.9.6`"),
-    ("Unable to find installation candidates for torch (2.1.0)" + on("3.12.1"), "no wheel for Python 3.12"),
-    (
+    "uv-python-too-old": (
+        "Because the current Python version (3.9.6) does not satisfy Python>=3.10 and a depends on it",
+        "`3.9.6`",
+    ),
+    "poetry": ("Unable to find installation candidates for torch (2.1.0)" + on("3.12.1"), "no wheel for Python 3.12"),
+    "conda": (
         "UnsatisfiableError: The following specifications were found\nto be incompatible with the existing python installation in your environment:\n\nSpecifications:\n\n  - pytorch3d -> python[version='>=3.8,<3.9.0a0']",
         "`pytorch3d` does not support your Python.",
     ),
-    (
+    "numpy-archive-fails": (
         f"```\nCollecting numpy==1.23.5\n  Downloading numpy-1.23.5.tar.gz (10.7 MB)\n{NO_IMPORTER}\n```",
         "`numpy==1.23.5` is built from source, because it has no wheel for Python 3.12.",
     ),
-    (
+    "one-of-two-archives-fails": (
         "I cannot install it.\n```\nUsing cached tokenizers-0.13.3.tar.gz (314 kB)\nUsing cached own-1.0.tar.gz (1 kB)\nERROR: Failed building wheel for tokenizers\n```"
         + on("3.12.1"),
         "`tokenizers==0.13.3` is built from source",
     ),
-    (
+    "mach-o-architecture": (
         "ImportError: dlopen(/v/core.so): (mach-o file, but is an incompatible architecture (have 'arm64', need 'x86_64'))",
         "is built for `arm64`, but your Python runs as `x86_64`.",
     ),
-    ("I cannot install it on Windows 11.\n" + pip("triton==2.1.0"), "no wheel for Windows"),
-    ("I cannot install it with Python 3.13.\n" + pip("numpy~=1.21.4"), "no wheel for Python 3.13"),
-    (pip("nvidia-cublas-cu12==12.1.3.1", "0.0.1.dev5") + on("3.11.4", "macOS 14.2 (arm64)"), "Apple silicon"),
-    (pip("tensorflow-gpu==1.14", "2.8.0, 2.8.1, 2.9.0, 2.12.0"), "`tensorflow-gpu==1.14` has no wheel"),
-    (pip("torch==2.0.1", FROM_2_2) + "CondaEnvException: Pip failed", "`torch==2.0.1` has no wheel"),
-    ("RuntimeError: Cannot install on Python version 3.13.0; only versions >=3.9,<3.13 are supported.", "`3.13.0`"),
-    (NO_RUST + "ERROR: Failed building wheel for tokenizers\n```", "no wheel for your Python"),
-    (NO_RUST + "error: metadata-generation-failed\n```" + on("3.12.1"), "no wheel for Python 3.12"),
-    ("```\n× Failed to build `numpy==1.23.5`\n├─▶ The build backend returned an error\n```" + on("3.12.1"), "3.12"),
-    (traceback(NO_DISTUTILS, "oldlib/a.py"), "`oldlib` uses `distutils`, which Python removed in 3.12."),
-    (traceback(NO_DISTUTILS, "/tmp/x/setup.py") + on("3.12.1"), "The package that is being built uses `distutils`"),
-    (traceback("ImportError: cannot import name 'Self' from 'typing'", "a/b.py", site=OF_3_9), "added in 3.11"),
-    (traceback(NO_UNION, "newlib/a.py", site=OF_3_9), "`newlib` uses `|` between types, which Python added in 3.10."),
-    (traceback(MUTABLE.format("a.Config"), "a/b.py", "/usr/lib/python3.12/dataclasses.py"), "`a` uses unhashable"),
-]
+    "windows-in-words": ("I cannot install it on Windows 11.\n" + pip("triton==2.1.0"), "no wheel for Windows"),
+    "python-in-words": ("I cannot install it with Python 3.13.\n" + pip("numpy~=1.21.4"), "no wheel for Python 3.13"),
+    "cuda-wheel-on-a-mac": (
+        pip("nvidia-cublas-cu12==12.1.3.1", "0.0.1.dev5") + on("3.11.4", "macOS 14.2 (arm64)"),
+        "Apple silicon",
+    ),
+    "tensorflow-gpu-1": (
+        pip("tensorflow-gpu==1.14", "2.8.0, 2.8.1, 2.9.0, 2.12.0"),
+        "`tensorflow-gpu==1.14` has no wheel",
+    ),
+    "pip-inside-conda": (
+        pip("torch==2.0.1", FROM_2_2) + "CondaEnvException: Pip failed",
+        "`torch==2.0.1` has no wheel",
+    ),
+    "setup-refuses-the-python": (
+        "RuntimeError: Cannot install on Python version 3.13.0; only versions >=3.9,<3.13 are supported.",
+        "`3.13.0`",
+    ),
+    "no-rust-for-the-wheel": (NO_RUST + "ERROR: Failed building wheel for tokenizers\n```", "no wheel for your Python"),
+    "no-rust-for-the-metadata": (
+        NO_RUST + "error: metadata-generation-failed\n```" + on("3.12.1"),
+        "no wheel for Python 3.12",
+    ),
+    "uv-build-fails": (
+        "```\n× Failed to build `numpy==1.23.5`\n├─▶ The build backend returned an error\n```" + on("3.12.1"),
+        "3.12",
+    ),
+    "distutils-in-a-library": (
+        traceback(NO_DISTUTILS, "oldlib/a.py"),
+        "`oldlib` uses `distutils`, which Python removed in 3.12.",
+    ),
+    "distutils-in-a-build": (
+        traceback(NO_DISTUTILS, "/tmp/x/setup.py") + on("3.12.1"),
+        "The package that is being built uses `distutils`",
+    ),
+    "typing-self-on-3.9": (
+        traceback("ImportError: cannot import name 'Self' from 'typing'", "a/b.py", site=OF_3_9),
+        "added in 3.11",
+    ),
+    "union-operator-on-3.9": (
+        traceback(NO_UNION, "newlib/a.py", site=OF_3_9),
+        "`newlib` uses `|` between types, which Python added in 3.10.",
+    ),
+    "unhashable-dataclass-default": (
+        traceback(MUTABLE.format("a.Config"), "a/b.py", "/usr/lib/python3.12/dataclasses.py"),
+        "`a` uses unhashable",
+    ),
+}
 LOOK_ALIKES = {
     "typo": pip("pytorch==2.0.1") + on("3.13.1"),
     "never-released": pip("torch==1.14.0", "1.13.0, 1.13.1, 2.0.0"),
@@ -131,7 +194,7 @@ LOOK_ALIKES = {
 }
 
 
-@pytest.mark.parametrize(("text", "summary"), TRIGGERS, ids=range(len(TRIGGERS)))
+@pytest.mark.parametrize(("text", "summary"), TRIGGERS.values(), ids=TRIGGERS)
 def test_it_says_what_has_no_wheel(text, summary):
     assert suspected(text)[:1] == ["unsupported-python"]
     assert summary in diagnosed(text).findings[0].summary
