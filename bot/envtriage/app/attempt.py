@@ -30,10 +30,13 @@ class Attempts:
     links: Links
     pool: Pool
     started_at: dict[Job, float] = field(default_factory=dict)
-    """Of the attempts that are under way."""
+    """When each attempt that is under way started."""
 
     def make(self, job: Job) -> Retry | None:
-        """Never raises: DBOS would store the exception, and with it whatever text it quotes."""
+        """Make one attempt at the job, and return its retry if it needs one.
+
+        This never raises: DBOS would store the exception, and with it whatever text it quotes.
+        """
         with structlog.contextvars.bound_contextvars(
             delivery=job.delivery, repository=job.repository, issue=job.issue, attempt=job.attempt
         ):

@@ -34,7 +34,7 @@ def connect(url: str, *, durable: bool = True) -> sa.Engine:
 
 
 def _limit_idle_transactions(connection: Any, _entry: object) -> None:
-    """A replica that freezes in a transaction must not keep the others from its rows."""
+    """Have PostgreSQL end idle transactions, so that a frozen replica does not keep the others from its rows."""
     connection.execute(f"SET idle_in_transaction_session_timeout = '{_IDLE_TRANSACTION}'")
     connection.commit()
 
@@ -52,7 +52,10 @@ def writing(engine: sa.Engine, *, urgent: bool = False) -> Iterator[sa.Connectio
 
 
 def _begin_at_the_first_gap(db: sa.Connection) -> None:
-    """SQLite's waiting writers try ever more rarely, so busy jobs would shut a delivery out for seconds."""
+    """Begin a write as soon as the lock is free, by trying every millisecond.
+
+    SQLite's waiting writers try ever more rarely, so busy jobs would shut a delivery out for seconds.
+    """
     deadline = time.monotonic() + _LOCKED_SECONDS
     db.exec_driver_sql("PRAGMA busy_timeout = 1")
     try:
@@ -68,7 +71,10 @@ def _begin_at_the_first_gap(db: sa.Connection) -> None:
 
 
 def try_a_write(db: sa.Connection) -> None:
-    """Fails, now or at the commit, if the database is read-only or cannot reach its disk."""
+    """Write a row and delete it.
+
+    This fails, now or at the commit, if the database is read-only or cannot reach its disk.
+    """
     row = {"id": uuid.uuid4().hex}
     db.execute(sa.text("INSERT INTO envtriage_replicas VALUES (:id, 0)"), row)
     db.execute(sa.text("DELETE FROM envtriage_replicas WHERE id = :id"), row)

@@ -33,12 +33,15 @@ class Job(BaseModel):
 
     @property
     def subject(self) -> str:
-        """Jobs with one subject can stand in for each other. A new event does not wait out an old job's back-off."""
+        """The key of the jobs that can stand in for each other.
+
+        It includes the count of failures, so that a new event does not wait out an old job's back-off.
+        """
         return f"{self.installation}/{self.repository_id}#{self.issue}/{self.failures}"
 
     @property
     def lane(self) -> str:
-        """An issue always has the same lane, and so one job at a time."""
+        """The lane that the job runs in. An issue always has the same lane, and so one job at a time."""
         return f"{self.installation}/{(self.repository_id + self.issue) % _LANES}"
 
     def options(self, delay: float = 0) -> EnqueueOptions:

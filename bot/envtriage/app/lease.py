@@ -28,7 +28,7 @@ class Lease:
             db.execute(_REPLICAS.insert().values(id=self.replica, seen_at=_NOW))
 
     def renew(self) -> bool:
-        """Return False once this replica has been declared dead, which is final."""
+        """Renew the lease. Return False once this replica has been declared dead, which is final."""
         asked_at = time.monotonic()
         with self._engine.begin() as db:
             held = db.execute(_REPLICAS.update().where(_REPLICAS.c.id == self.replica).values(seen_at=_NOW)).rowcount

@@ -25,20 +25,23 @@ _SECONDS_A_JOB = 20
 _MOST_PROCESSES = 4
 _START_ANOTHER_AFTER = 1
 _SECONDS_TO_ANSWER = 120
-"""By the clock, for a process that is frozen and so never uses up its processor time."""
+"""The limit by the clock, for a process that is frozen and so never uses up its processor time."""
 _OUT_OF_MEMORY = 3
 
 
 class WorkFailed(Exception):
-    """The message holds none of the text."""
+    """The work failed in its process. The message holds none of the reporter's text."""
 
 
 class OverLimit(WorkFailed, TooCostly):
-    """The same text would fail again."""
+    """The text took too much time or memory, and would do so again."""
 
 
 class LimitedProcess:
-    """Starts when it is needed, and again after it has died. For one thread at a time."""
+    """A child process with limits on time and memory.
+
+    It starts when it is needed, and again after it has died. Only one thread may use it at a time.
+    """
 
     def __init__(self, seconds: float, niceness: int = 0) -> None:
         self._seconds, self._niceness = seconds, niceness
@@ -72,7 +75,10 @@ class LimitedProcess:
 
 
 class Pool:
-    """One process serves all jobs until a text holds it up. An installation never has more than one."""
+    """The limited processes that the jobs share.
+
+    One serves all jobs until a text holds it up. An installation never has more than one.
+    """
 
     def __init__(self) -> None:
         self._turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)

@@ -11,7 +11,7 @@ _REPLACED_AFTER = 60
 
 
 class Pulse:
-    """Make it before the workers are forked, so that they share it."""
+    """The time of the job worker's last sign of life. Make it before the workers are forked, so that they share it."""
 
     def __init__(self) -> None:
         self._last_beat = multiprocessing.RawValue(ctypes.c_double, -math.inf)

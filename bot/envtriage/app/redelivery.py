@@ -1,4 +1,4 @@
-"""GitHub never repeats a failed delivery by itself, so the App asks for it."""
+"""Asks GitHub to send failed deliveries again, which it never does by itself."""
 
 import time
 from collections.abc import Iterable
@@ -14,9 +14,9 @@ log = structlog.get_logger(__name__)
 _OVERLAP = 300
 """Seconds that are listed twice, since GitHub may record a delivery late."""
 _BETWEEN_REQUESTS = 0.35
-"""An endpoint takes 180 writes a minute."""
+"""Seconds between requests, since an endpoint takes 180 writes a minute."""
 _HOPELESS = (400, 413)
-"""The same body would get the same answer."""
+"""The statuses that are not worth a repeat, since the same body would get the same answer."""
 
 
 class Redelivery:
@@ -25,7 +25,10 @@ class Redelivery:
         self._since = 0.0
 
     def ask(self) -> None:
-        """Look at all that GitHub remembers the first time, then at what is new. A failed repeat is itself new."""
+        """Ask for each failed delivery to be sent again.
+
+        The first call looks at all that GitHub remembers, and later ones at what is new. A failed repeat is itself new.
+        """
         deliveries = list(self._app.deliveries(self._since))
         for delivery in undelivered(deliveries):
             try:

@@ -10,14 +10,14 @@ from envtriage.triage.config import ConfigError
 
 _FIRST_WAIT = 1
 _MOST_FAILURES = 15
-"""The waits between them double, and come to four and a half hours."""
+"""How many failures end a job. The waits between them double, and come to four and a half hours."""
 _MOST_NOT_FOUND = 3
 _LONGEST_EXTRA_WAIT = 900
 _OLDEST = 3 * 24 * 3600
 
 
 class Retry(BaseModel):
-    """It is stored too, so a new field needs a default."""
+    """A job's next attempt, and its time. It is stored like a job, so a new field needs a default."""
 
     job: Job
     at: float
@@ -26,7 +26,7 @@ class Retry(BaseModel):
 
 
 def plan_retry(job: Job, error: Exception, now: float) -> Retry | None:
-    """None when the job is to be given up."""
+    """The next attempt at a job that failed with this error. None when the job is to be given up."""
     if isinstance(error, Paused | RateLimited) and now - job.received_at > _OLDEST:
         return None
     if isinstance(error, Paused):

@@ -30,16 +30,19 @@ log = structlog.get_logger(__name__)
 
 _JOBS_AT_ONCE = 16
 _STUCK_AFTER = 60
-"""Seconds in which no job has ended although every thread has one."""
+"""Seconds after which the worker counts as stuck, if every thread has a job and none has ended."""
 _MOST_CRASHES = 20
 """A job whose process died under it this often is taken to be the reason."""
 _KEPT_FOR = timedelta(days=7)
-"""As long as a delivery can be repeated: three days on github.com, seven on Enterprise Server."""
+"""How long finished jobs are kept.
+
+A delivery can be repeated for three days on github.com, and seven on Enterprise Server.
+"""
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
 def run(settings: Settings, pulse: Pulse, seconds_to_finish: int) -> None:
-    """Until a signal raises SystemExit."""
+    """Run jobs and chores until a signal raises SystemExit."""
     url = settings.database_url.get_secret_value()
     # This waits for the database, where the worker is a replacement that starts during an outage.
     database.prepare(url)

@@ -30,10 +30,10 @@ from envtriage.project import __version__
 log = structlog.get_logger(__name__)
 
 _STOP_SECONDS = 8
-"""Docker kills after ten."""
+"""Seconds that the workers get to stop. Docker kills them after ten."""
 _SILENT_CLIENT_SECONDS = 20
 _JOBS_NICENESS = 5
-"""When the processor is short, a job can wait and a delivery cannot."""
+"""How far jobs yield the processor. When it is short, a job can wait and a delivery cannot."""
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -108,7 +108,10 @@ def _supervise(tasks: "list[partial[None]]") -> None:
 
 
 def _stop(*_: object) -> None:
-    """The workers inherit this. Ctrl-C reaches them twice: from the terminal, and through their parent."""
+    """Exit on the first signal to stop, and ignore later ones.
+
+    The workers inherit this handler, and Ctrl-C reaches them twice: from the terminal, and through their parent.
+    """
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: None)
     sys.exit(0)

@@ -15,7 +15,7 @@ _PREFIX = "ENVTRIAGE_"
 
 
 class CannotStart(Exception):
-    """The message names what the operator has to change, and holds no secret."""
+    """The App cannot start. The message names what the operator has to change, and holds no secret."""
 
 
 def web_address(value: str) -> str:

@@ -13,13 +13,13 @@ from envtriage.app import database
 from envtriage.app.job import APPLICATION, QUEUE, SERIALIZER, Job
 
 _PATIENCE = 8
-"""GitHub hangs up after ten seconds."""
+"""Seconds to wait for a commit. GitHub hangs up after ten."""
 _POLL_SECONDS = 0.1
 _STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
 
 
 class Store:
-    """Its methods raise SQLAlchemyError when the database fails."""
+    """The queue of jobs in the database. Its methods raise SQLAlchemyError when the database fails."""
 
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
@@ -64,7 +64,7 @@ class Store:
         committed.result()
 
     def _commit_waiting(self) -> None:
-        """All that arrived during the last commit share the next, so a slow disk does not limit the rate."""
+        """Store all waiting jobs in one commit, so that a slow disk does not limit the rate."""
         if not (batch := [self._waiting.popleft() for _ in range(len(self._waiting))]):
             return
         # In one order, or two replicas that got events for the same issues could deadlock.
@@ -85,7 +85,7 @@ class Store:
                 committed.set_result(None)
 
     def _enqueue(self, db: sa.Connection, job: Job, options: EnqueueOptions, *, merge: bool) -> None:
-        """A job holds one of its subject's two deduplication ids until it ends.
+        """Queue the job under one of its subject's two deduplication ids, which it holds until it ends.
 
         An issue has one job running at most. So if both ids are taken, one of their jobs has yet to read the issue,
         and will see what this one would.

@@ -1,4 +1,4 @@
-"""The routes."""
+"""The App's HTTP routes: the webhook, health and metrics, and the reporters' page with its API."""
 
 import threading
 from collections.abc import Iterator
@@ -28,9 +28,9 @@ log = structlog.get_logger(__name__)
 THREADS = 48
 _THREADS_FOR_CHECKS = 16
 _THREADS_FOR_METRICS = 4
-"""These routes can be slow, and must leave threads for deliveries."""
+"""The most threads that checks and metrics may take. They can be slow, and must leave threads for deliveries."""
 _MAX_DELIVERY_BYTES = 25 << 20
-"""GitHub sends nothing larger."""
+"""The size of the largest delivery that GitHub sends."""
 MAX_CHECK_BYTES = 1 << 20
 _BUSY = "The service is busy. Try again in a moment."
 _PER_ADDRESS = "120 per minute"

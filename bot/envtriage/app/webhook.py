@@ -63,7 +63,10 @@ def _take(secret: bytes, store: Store) -> str:
 
 
 def _signature(secret: bytes) -> bytes:
-    """The server keeps a large body in a file, and a stranger's is never read into memory whole."""
+    """The signature that the request's body should have.
+
+    The server keeps a large body in a file, which is read in pieces so that a stranger's never fills the memory.
+    """
     digest = hmac.new(secret, digestmod="sha256")
     while piece := request.input_stream.read(1 << 16):
         digest.update(piece)

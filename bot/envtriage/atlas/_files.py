@@ -72,7 +72,7 @@ class Section:
         self.states = self._expand(own_states)
 
     def states_of(self, name: str) -> str:
-        """One letter for each release."""
+        """The name's state in each release, as one letter for each."""
         position = self._groups.find(f" {name} ") if re.fullmatch(r"\S+", name) else -1
         if position < 0:
             return ABSENT * self._release_count
@@ -85,7 +85,10 @@ class Section:
             yield self._where_present(code), names
 
     def _where_present(self, code: str) -> str:
-        """A name's code says nothing of the releases that lack its section, which keeps most codes one letter."""
+        """A name's states, made absent in the releases that lack its section.
+
+        Its code says nothing of those releases, which keeps most codes one letter.
+        """
         pairs = zip(self._expand(code), self.states, strict=True)
         return "".join(ABSENT if own == ABSENT else state for state, own in pairs)
 

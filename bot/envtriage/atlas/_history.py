@@ -49,17 +49,23 @@ class History:
 
     @property
     def never(self) -> bool:
-        """Every release read certainly lacks it. A name can also have no known release without being `never`."""
+        """Whether every release read certainly lacks the name.
+
+        A name can have no known release without being `never`.
+        """
         return set(self._states) == {ABSENT}
 
     @property
     def added(self) -> Change | None:
-        """The first time that it appeared. None where the oldest release has it, or the boundary is unknown."""
+        """The change that first brought the name. None where the oldest release has it, or the boundary is unknown."""
         return self.added_after(self.read[0])
 
     @property
     def removed(self) -> Change | None:
-        """Its removal for good. None where the newest release has it, or the boundary is unknown."""
+        """The change that removed the name for good.
+
+        None where the newest release has it, or the boundary is unknown.
+        """
         return self.removed_before(self.read[-1])
 
     def has(self, version: Version | str) -> Answer:
@@ -69,7 +75,7 @@ class History:
         return Answer.NO if state == ABSENT else Answer.UNKNOWN
 
     def is_conditional(self, version: Version | str) -> bool:
-        """The release defines it under an `if` or a `try`, so a sound install may still lack it."""
+        """Whether the release defines the name under an `if` or a `try`, so that a sound install may still lack it."""
         return self._state(version) == CONDITIONAL
 
     def added_after(self, version: Version | str) -> Change | None:
@@ -117,7 +123,7 @@ class History:
 
 
 def public_version(version: Version | str) -> Version | None:
-    """Without a build's label such as +cu121. None for text that is no version."""
+    """The version without a build's label such as +cu121. None for text that is no version."""
     try:
         return Version(Version(str(version)).public)
     except InvalidVersion:

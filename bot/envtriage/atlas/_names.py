@@ -14,17 +14,20 @@ def provider(path: str) -> str | None:
 
 
 def python_name(path: str) -> History | None:
-    """What `from a.b import c`, or the expression `a.b.c`, finds. None where the atlas holds no such package."""
+    """The releases in which `from a.b import c`, or the expression `a.b.c`, finds the name.
+
+    None where the atlas holds no such package.
+    """
     return _look_up(path, as_module=False)
 
 
 def python_module(path: str) -> History | None:
-    """What `import a.b.c` finds: an attribute of that name is not enough."""
+    """The releases in which `import a.b.c` finds a module. An attribute of that name is not enough."""
     return _look_up(path, as_module=True)
 
 
 def needs_its_own_import(path: str) -> bool:
-    """It is a submodule that its package's newest release does not bind, so `a.b` fails until `import a.b`."""
+    """Whether the path is a submodule that the newest release does not bind, so `a.b` fails until `import a.b`."""
     package, (parent, _, name) = provider(path), path.rpartition(".")
     if package is None:
         return False

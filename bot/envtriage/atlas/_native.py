@@ -24,7 +24,7 @@ class Abi(Enum):
 @dataclass(frozen=True)
 class Symbol:
     history: History
-    """The releases that define it, under either ABI."""
+    """The releases that define the symbol, under either ABI."""
     libraries: tuple[str, ...]
     abi: Abi | None
     """The ABI of the code that asks for this spelling. None where both ABIs spell it alike."""

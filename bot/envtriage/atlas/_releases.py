@@ -44,7 +44,10 @@ _GLIBC_OF_OLD_TAGS = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux20
 
 @dataclass(frozen=True)
 class Release:
-    """`python` is always a CPython: "3.12", "3.12.4", or "3.13t" for a free-threaded build."""
+    """One release of a package on the general index.
+
+    In its methods, `python` is always a CPython: "3.12", "3.12.4", or "3.13t" for a free-threaded build.
+    """
 
     package: str
     version: Version
@@ -169,7 +172,7 @@ class _Python:
 
 @lru_cache(maxsize=4096)
 def _any_fits(tags: tuple[str, ...], requires_python: str, python: str, platform: Platform, glibc: str | None) -> bool:
-    """Remembered, since most releases of a package have the same tags."""
+    """Whether any of the wheel tags suits this Python and platform. Cached, since most releases have the same tags."""
     interpreter = _Python.parse(python)
     return SpecifierSet(requires_python).contains(interpreter.full_version) and any(
         platform.accepts(platform_tag) and interpreter.accepts(python_tag, abi) and _runs_on(platform_tag, glibc)
@@ -184,7 +187,10 @@ def _runs_on(platform_tag: str, glibc: str | None) -> bool:
 
 
 def _markers(python: _Python, platform: Platform) -> dict[str, str]:
-    """Every marker is set, because packaging would fill a gap from the machine that the bot runs on."""
+    """The values of the requirement markers for a Python and a platform.
+
+    All are set, because packaging would fill a gap from the machine that the bot runs on.
+    """
     _, sys_platform, system, machine = _PLATFORMS[platform]
     return {
         "implementation_name": "cpython",

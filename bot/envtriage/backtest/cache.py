@@ -13,7 +13,10 @@ _RESUMABLE_SECONDS = 7 * 24 * 3600
 
 
 class Cache:
-    """An entry with a stamp lasts while its stamp is the same. One without lasts until a run is complete."""
+    """Saved answers from GitHub.
+
+    An entry with a stamp lasts while its stamp is the same. One without lasts until a run is complete.
+    """
 
     def __init__(self, folder: Path, api_url: str, repository: str) -> None:
         name = hashlib.sha256(f"{api_url} {repository}".lower().encode()).hexdigest()[:16]

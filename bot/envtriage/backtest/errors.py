@@ -30,13 +30,16 @@ _AROUND = ' `*".,:;'
 @dataclass(frozen=True, slots=True)
 class Error:
     pattern: str
-    """The same for all repeats. An ellipsis stands for each number, path and value."""
+    """The message in the form that all repeats share. An ellipsis stands for each number, path and value."""
     text: str
-    """Its longest fixed part, which every repeat holds letter for letter."""
+    """The pattern's longest fixed part, which every repeat holds letter for letter."""
 
 
 def error_of(focus: Focus) -> Error | None:
-    """None where too little is left to tell it from others, as of a bare `AssertionError`."""
+    """The error that the issue is about, reduced to a pattern.
+
+    None where too little is left to tell it from others, as of a bare `AssertionError`.
+    """
     if focus.kind is not FocusKind.ERROR or not focus.evidence:
         return None
     line = focus.evidence.text

@@ -47,7 +47,7 @@ def excerpts_of(verdict: Verdict) -> Iterator[Excerpt]:
 
 
 def error_lines_of(verdict: Verdict) -> tuple[str, ...]:
-    """For the search: each failure's root, and the exceptions that it led to."""
+    """The error lines that the page's search covers: each failure's root, and the exceptions that it led to."""
     lines = (
         reading.lines[number - 1][:_LONGEST_ERROR].strip()
         for reading in verdict.readings

@@ -27,9 +27,9 @@ class _BadJson(Exception):
 @dataclass
 class Export:
     records: list[Record] = field(default_factory=list)
-    """Each issue once."""
+    """The issues that were read, each once."""
     problems: list[str] = field(default_factory=list)
-    """Each names its place. What is sound in the same file is read all the same."""
+    """What is wrong in the file, each with its place. What is sound in the same file is read all the same."""
 
 
 def read_export(text: str) -> Export:
@@ -57,7 +57,7 @@ def read_export(text: str) -> Export:
 
 
 def _values(text: str, line: int) -> Iterator[tuple[int, object]]:
-    """Each value, after the line on which it starts."""
+    """Each JSON value in the text, as a pair of the line on which it starts and the value."""
     first_line, start, end = line, 0, 0
     while (gap := _GAP.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())

@@ -16,7 +16,7 @@ _UNNAMED = "(cause not named)"
 class Feedback:
     cause: str
     label_removed: bool | None
-    """By a person. None where the issue's events are not known, as in an export."""
+    """Whether a person took the label off. None where the issue's events are not known, as in an export."""
     thumbs_down: int
 
 
@@ -60,7 +60,7 @@ def _removals(changes: Sequence[LabelChange], config: Config, bot_login: str | N
 
 
 def _causes_by_label(config: Config) -> dict[str, str]:
-    """A label that several causes share names none of them."""
+    """The cause that each label stands for, by the label in lower case. A label that causes share is left out."""
     names = config.labels
     own = {rule.id: rule.label or names.of_cause(rule.id) for rule in config.rules}
     own |= {reply.id: reply.label for reply in config.replies}

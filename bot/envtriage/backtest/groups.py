@@ -54,7 +54,10 @@ def groups_of(rows: Sequence[Row], taken_ids: Collection[str]) -> list[Group]:
 
 
 def _shared(members: Sequence[Row]) -> list[Shared]:
-    """A value is shared by more than half of the reports that show its component, and by two at least."""
+    """The GPUs and versions that a group has in common.
+
+    A value counts if more than half of the reports that show its component have it, and two at least.
+    """
     by_component: dict[str, list[str]] = defaultdict(list)
     for row in members:
         by_component["GPU"] += (_BRAND.sub("", name) for name in row.environment.gpus[:1])
@@ -73,6 +76,9 @@ def _ids_for(text: str) -> Iterator[str]:
 
 
 def _entry(id_: str, text: str) -> str:
-    """The reporter's words go only into what is matched, never into what the bot would say."""
+    """Draft settings with one reply for this error.
+
+    The reporter's words go only into what is matched, never into what the bot would say.
+    """
     entry = {"id": id_, "error": text, "title": "Say what happened.", "message": "Say what to do about it."}
     return "replies:\n" + indent(yaml.safe_dump([entry], sort_keys=False, allow_unicode=True, width=1000), "  ")

@@ -41,7 +41,7 @@ class Account(BaseModel):
 
     @property
     def name(self) -> str | None:
-        """As the REST API spells it, in lower case. None for a deleted account."""
+        """The login as the REST API spells it, in lower case. None for a deleted account."""
         login = self.login.lower()
         # gh calls a bot `app/NAME` and a deleted account `app/`. On comments it leaves out the `[bot]`.
         if login in ("", "ghost", "app/"):
@@ -54,7 +54,10 @@ class Account(BaseModel):
         return name is not None and (self.type == "Bot" or bool(self.marked_as_bot) or name.endswith("[bot]"))
 
     def may_be_ours(self, bot_login: str | None) -> bool:
-        """Unless it is named, the bot may be any bot account: the Action's, or an App of any name."""
+        """Whether this account may be the bot's.
+
+        Without a login, any bot may be: the Action's, or an App of any name.
+        """
         if bot_login is None:
             return self.is_bot
         return (self.name or "").removesuffix("[bot]") == bot_login.lower().removesuffix("[bot]")
@@ -111,7 +114,7 @@ class Record(BaseModel):
     locked: bool | None = None
     pull_request: object = None
     comments: Annotated[list[Reply], BeforeValidator(lambda value: value if isinstance(value, list) else [])] = []
-    """Empty where the REST API gives only their number."""
+    """The issue's comments. Empty where the REST API gives only their number."""
 
     @property
     def day(self) -> date | None:
@@ -134,7 +137,10 @@ class Record(BaseModel):
         return [(reply, marker) for reply, marker in marked if marker and reply.user.may_be_ours(bot_login)]
 
     def as_open_thread(self) -> Thread:
-        """The bot's own comments stay among the others, where they serve only to recognise quotes of them."""
+        """The issue as a thread that is still open.
+
+        The bot's own comments stay among the others, where they serve only to recognise quotes of them.
+        """
         user, labels = self.user, tuple(self.labels or ())
         created_at = self.created_at or _UNDATED
         issue = Issue(

@@ -15,7 +15,7 @@ class _Listed(BaseModel):
 
 
 def read_releases(text: str) -> tuple[Release, ...]:
-    """From gh or the REST API. Raises ValueError, whose message says what is wrong."""
+    """The published releases in a list from gh or the REST API. Raises ValueError, whose message says what is wrong."""
     try:
         listed = TypeAdapter(list[_Listed]).validate_json(text)
     except ValidationError as error:

@@ -81,7 +81,10 @@ class Repository:
         return [Reply.model_validate(data) for data in saved]
 
     def _label_changes(self, record: Record, bench: Bench, verdict: Verdict) -> list[LabelChange]:
-        """Asked for only where the bot may have been: it has left a trace, or it would have spoken."""
+        """The events that added or removed the issue's labels.
+
+        They are asked for only where the bot may have been: it has left a trace, or it would have spoken.
+        """
         ours = {name for name, label in catalogue(bench.config).items() if label.states_verdict}
         labelled = ours.intersection(map(str.lower, record.labels or ()))
         if not (verdict.kind or labelled or record.our_comments(bench.bot_login)):
@@ -108,7 +111,7 @@ class Repository:
             yield from self._pages(f"issues/{record.number}/{what}", {}, stamp)
 
     def _pages(self, path: str, filters: dict[str, str], stamp: str = "") -> Iterator[Any]:
-        """As Client.pages, but a page is never asked for twice until the run is complete."""
+        """The items of a listing, as Client.pages gives them. No page is asked for twice until the run is complete."""
         url: str | None = f"/repos/{self.name}/{path}"
         query: dict[str, str | int] = {"per_page": 100, **filters}
         while url:

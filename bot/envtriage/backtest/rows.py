@@ -46,7 +46,7 @@ class Row:
     is_outdated: bool
     misses: tuple[Miss, ...]
     error: Error | None
-    """Of a failure with no cause."""
+    """The error of a failure that no cause explains."""
     error_lines: tuple[str, ...]
     labels: tuple[str, ...]
     comment: str | None
@@ -104,7 +104,10 @@ class Bench:
         attach: Callable[[list[str]], tuple[Sequence[str], Sequence[str]]] = _no_attachments,
         read_changes: Callable[[Verdict], Sequence[LabelChange] | None] = lambda verdict: None,
     ) -> Row:
-        """`attach` gives the texts with their files, and remarks on those. Both callbacks may ask GitHub."""
+        """Judge one issue.
+
+        `attach` gives the texts with their files, and remarks on those. Both callbacks may ask GitHub.
+        """
         left_alone = self.reason_to_leave(record)
         texts, remarks = ((), ()) if left_alone else attach(texts_to_read(record.as_open_thread())[0])
         verdict = unjudged(left_alone) if left_alone else self._judge(record, texts)
@@ -139,7 +142,7 @@ class Bench:
         return replace(row, json=json.dumps(row.to_json(verdict))) if self.with_json else row
 
     def rows(self, records: Sequence[Record]) -> Iterator[Row]:
-        """In order, on several cores where that pays."""
+        """The rows of the records, in order. They are judged on several cores where that pays."""
         processes = min(len(records) // _ISSUES_FOR_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
         if processes < 2:
             yield from map(self.row, records)

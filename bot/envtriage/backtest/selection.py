@@ -26,7 +26,7 @@ class Selection:
         return (self.since or date.min) <= record.day <= (self.until or date.max)
 
     def among(self, records: Sequence[Record]) -> list[Record]:
-        """In the order given. The limit keeps the newest."""
+        """The records that are selected, in the order given. The limit keeps the newest."""
         if records and self.labels and all(record.labels is None for record in records):
             raise CannotSelect("the export has no labels to filter by: add `labels` to gh's --json")
         if records and (self.since or self.until) and not any(record.day for record in records):

@@ -14,11 +14,11 @@ from envtriage.triage.config import Config
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    """Of a cause or a standard answer."""
+    """How often the bot names a cause or a standard answer."""
 
     id: str
     numbers: tuple[int, ...]
-    """Of the issues on which the bot names it, in whatever place."""
+    """The numbers of the issues on which the bot names it, in whatever place."""
     leads: int
     is_reply: bool
     meaning: str
@@ -26,12 +26,12 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class Reception:
-    """Counts of issues."""
+    """How people took one cause, in counts of issues."""
 
     cause: str
     said: int
     label_removed: int | None
-    """None where no events are known."""
+    """On how many issues a person took the label off. None where no events are known."""
     thumbed_down: int
 
 
@@ -44,7 +44,7 @@ class Summary:
     misses: dict[Miss, int]
     left_alone: dict[str, int]
     tallies: tuple[Tally, ...]
-    """The most common first. An entry of the settings is there even if it never spoke."""
+    """The causes and answers, the most common first. An entry of the settings is there even if it never spoke."""
     groups: Sequence[Group]
     reception: tuple[Reception, ...]
     remarks: tuple[str, ...]

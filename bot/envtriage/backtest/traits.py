@@ -17,7 +17,7 @@ _MOST_GPUS, _MOST_VERSIONS = 4, 30
 
 @dataclass(frozen=True, slots=True)
 class Environment:
-    """Typed facts count here."""
+    """A machine's GPUs and exact versions, including those that the reporter only typed."""
 
     gpus: tuple[str, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
@@ -32,7 +32,10 @@ def environment_of(machine: Machine, own_package: str | None) -> Environment:
 
 
 def traits_of(machine: Machine) -> dict[str, str]:
-    """Any of gpu, driver, cuda and framework, as a program printed them. What people type is often a guess."""
+    """The machine's gpu, driver, cuda and framework, where a program printed them.
+
+    What people type is often a guess.
+    """
     typed = {fact for report in filter(_is_typed, machine.reports) for fact in report.facts}
     printed = replace(machine, facts=tuple(f for f in machine.facts if f.role is not Role.STATED and f not in typed))
     # nvidia-smi cuts long names, which then tell no models apart.
@@ -49,7 +52,10 @@ def traits_of(machine: Machine) -> dict[str, str]:
 
 
 def _is_typed(report: Report) -> bool:
-    """Issue forms ask for a few of a collector's lines by their names, and people answer in their own words."""
+    """Whether a person typed the report.
+
+    Issue forms ask for a few of a collector's lines by their names, and people answer in their own words.
+    """
     return report.has(Trait.HEARSAY) or (report.has(Trait.RELAYS_OUTPUT) and not report.whole)
 
 

@@ -36,7 +36,7 @@ def failed_imports(machine: Machine) -> Iterator[str]:
 
 
 def absent_frameworks(case: Case) -> Iterator[str]:
-    """A report from a Python without the framework that fails says little about the failure."""
+    """A sentence if the report's Python lacks the framework that fails. Such a report says little about the failure."""
     machine, focus = case.machine, case.focus
     if any(report.problem for report in machine.reports) or any(sign.absent_package for sign in focus.signs):
         return
@@ -60,7 +60,7 @@ def absent_frameworks(case: Case) -> Iterator[str]:
 
 
 def harmless(case: Case) -> Iterator[str]:
-    """The differences that people blame most often."""
+    """A sentence for each harmless difference of the kinds that people blame most often."""
     machine = case.machine
     built, toolkit = machine.built_cuda("torch"), machine.toolkit()
     if not built:

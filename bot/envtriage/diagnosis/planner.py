@@ -53,12 +53,18 @@ class Planner:
         return _harms(self._faults_after(Plan("Nothing changes")))
 
     def _faults_after(self, plan: Plan) -> Faults:
-        """Error lines belong to the machine as it was, so only the facts are diagnosed again."""
+        """The faults that are left after the plan.
+
+        Only the facts are diagnosed again, since error lines belong to the machine as it was.
+        """
         return self.faults_in(replace(self.case, machine=aftermath.after(self.case.machine, plan), signs=()))
 
 
 def _harms(faults: Faults) -> set[tuple[str, str | None]]:
-    """What is certain to fail, and why. A toolkit that no longer fits harms only a build that may never come."""
+    """The faults that are certain to break something, each as its cause and the import that it breaks.
+
+    A toolkit that no longer fits harms only a build that may never come.
+    """
     return {
         (cause, fault.breaks.import_of)
         for cause, fault in faults

@@ -11,7 +11,7 @@ class How(str, Enum):
     RESOLVE = "resolve"
     UPGRADE = "upgrade"
     AGAIN = "again"
-    """Its own files are written anew, and nothing else is touched."""
+    """The package's own files are written anew, and nothing else is touched."""
     BUILD = "build"
     """Compiled against the installed framework, without isolation."""
     REBUILD = "rebuild"
@@ -30,12 +30,12 @@ class Install:
     previous: str | None = None
     extras: tuple[str, ...] = ()
     variant: str | None = None
-    """Such as cu128."""
+    """The build to install, such as cu128."""
     index: str | None = None
-    """None for the general one."""
+    """The address of the index to install from. None for the general index."""
     how: How = How.RESOLVE
     is_named_here: bool = False
-    """It is absent, but an installed package requires it."""
+    """Whether an installed package requires this one, although it is absent."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Remove:
     package: str
     previous: str | None = None
     from_user_site: bool = False
-    """Only the copy there, which is the first that pip finds."""
+    """Whether only the copy in the user site is removed. pip finds that one first."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class DropEntries:
 
 @dataclass(frozen=True)
 class AddFolder:
-    """It goes first on a search path."""
+    """Puts a folder first on a search path."""
 
     kind: ClassVar[str] = "add-folder"
     name: str
@@ -115,15 +115,18 @@ class Look(Enum):
 @dataclass(frozen=True)
 class Plan:
     text: str
-    """Holds without any command. Its last sentence has no end mark, since commands may follow."""
+    """The advice in words, which holds without any command.
+
+    Its last sentence has no end mark, since commands may follow.
+    """
     changes: tuple[Change, ...] = ()
     then: tuple[str, ...] = ()
     """What is left to do by hand, as in "restart the kernel"."""
     look: Look | None = None
     for_a_build: bool = False
-    """Its variables are set in the shell, and not for one run of the program."""
+    """Whether the variables are set in the shell for a build, and not for one run of the program."""
     lacks_facts: bool = False
-    """A report would change it."""
+    """Whether a report would change the plan."""
 
     @property
     def installs(self) -> tuple[Install, ...]:
@@ -159,7 +162,7 @@ class Step:
     action: str
     arguments: tuple[str, ...]
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """To add to the installer's environment."""
+    """The variables to add to the installer's environment."""
 
     def argv(self, python: str, prefix: str) -> list[str]:
         if self.program == "pip":
@@ -175,7 +178,7 @@ class Step:
         return [self.program, self.action, "--prefix", prefix, *self.arguments]
 
     def dry_run(self, python: str, prefix: str) -> list[str] | None:
-        """None where the installer has none."""
+        """The command that shows what the step would change. None where the installer has no dry run."""
         if (self.program, self.action) == ("pip", "uninstall"):
             return None
         return [*self.argv(python, prefix), "--dry-run"]

@@ -42,11 +42,14 @@ class Status(str, Enum):
 class Check:
     status: Status
     text: str
-    """It holds the reporter's text, as it is."""
+    """The line to show. It may hold the reporter's text, unescaped."""
 
 
 def checklist(machine: Machine, program_error: str | None = None) -> list[Check]:
-    """Only the collector tries things, so what other reports say is listed as a fact and not as in order."""
+    """The checklist's lines for a machine.
+
+    Only the collector tries things, so what other reports say is listed as a fact and not as in order.
+    """
     fine = Status.OK if machine.has_report_that(Trait.COMPLETE) else Status.FACT
     return [
         *_pythons(machine, fine),

@@ -19,7 +19,7 @@ else:
 
 
 def project_in(folder: Path) -> Project:
-    """From its pyproject.toml and uv.lock. What cannot be read is passed over."""
+    """The project that a folder's pyproject.toml and uv.lock declare. What cannot be read is passed over."""
     lock = _table(folder / "uv.lock")
     with suppress(AttributeError, TypeError):
         locked = frozenset(package.get("name", "") for package in lock.get("package", ())) if lock else None

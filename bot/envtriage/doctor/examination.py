@@ -33,7 +33,7 @@ class Subject:
     command: Sequence[str] = ()
     timeout: float = 120
     follows_command: bool = False
-    """No Python was chosen, so the one that the command really uses may be examined instead."""
+    """Whether the Python that the command really uses may be examined instead, because none was chosen."""
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,16 @@ class Environment:
     python: str
     prefix: str
     owner: str
-    """As in the collector's report: venv, uv-project, conda, system, ..."""
+    """The kind of environment, as the collector's report names it: venv, uv-project, conda, system, ..."""
     tool: str = ""
-    """For conda's environments: conda, mamba or micromamba."""
+    """The program that manages a conda environment: conda, mamba or micromamba."""
 
 
 @dataclass(frozen=True)
 class Examination:
     subject: Subject
     report: str
-    """To paste: without the user's name, host and home folder."""
+    """The report to paste, without the user's name, host and home folder."""
     entries: Mapping[str, Sequence[Entry]]
     """The report's sections, whole and with their real paths."""
     verdict: Verdict
@@ -65,7 +65,7 @@ class Examination:
 
     @property
     def program_error(self) -> str | None:
-        """Its last error that says more than a class's name."""
+        """The program's last error that says more than a class's name, or else its last error."""
         errors = [entry["error"] for entry in self.entries.get("errors", ()) if entry.get("process") == "run"]
         return next((error for error in reversed(errors) if " " in error), next(reversed(errors), None))
 
@@ -79,7 +79,7 @@ class Examination:
 
 
 def examine(subject: Subject) -> Examination:
-    """A command such as `uv run` picks its own Python. If it fails there, that environment is the one to look into."""
+    """Examine the subject's Python, or the one that its command fails in. A command such as `uv run` picks its own."""
     first = _examine(subject)
     used = [entry["python"] for entry in first.entries.get("pythons", ()) if entry["found_as"] == "run"]
     if not (subject.follows_command and used and first.program_failed):

@@ -51,7 +51,7 @@ class Installer:
         return changes or _last_lines(done.stdout)
 
     def carry_out(self, step: Step) -> None:
-        """The installer's own output goes to standard error, as it comes."""
+        """Run the step. The installer's own output goes to standard error, as it comes."""
         done = self._call(self.command(step), step, output=_STANDARD_ERROR)
         if done.returncode:
             raise InstallerFailed(self.command(step), ending(done.returncode))

@@ -91,7 +91,7 @@ def _conda_packages(prefix: Path) -> Iterator[CondaPackage]:
 
 
 def _json_object(text: str) -> dict[str, Any]:
-    """Empty for a record that is missing or damaged, as records in a broken environment may be."""
+    """The JSON object in a record. Empty if the record is missing or damaged, as in a broken environment."""
     try:
         return dict(json.loads(text))
     except (ValueError, TypeError):
@@ -99,6 +99,6 @@ def _json_object(text: str) -> dict[str, Any]:
 
 
 def without_a_source(inventory: Inventory, names: Collection[str]) -> list[str]:
-    """Those of the packages that were installed from a file or folder that has since gone."""
+    """The packages among `names` that were installed from a file or folder that has since gone."""
     local = (each for each in inventory.wheels if each.name in names and each.source.startswith("file:"))
     return sorted(each.name for each in local if not Path(url2pathname(urlsplit(each.source).path)).exists())

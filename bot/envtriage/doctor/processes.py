@@ -11,13 +11,13 @@ _ENDINGS = tuple(getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasa
 
 
 def interrupts_left_to_children() -> AbstractContextManager[None]:
-    """Ctrl-C reaches the child too. The collector then still reports, and an installer rolls back."""
+    """Ignore Ctrl-C here and leave it to the child: the collector then still reports, and an installer rolls back."""
     # SIG_IGN would be inherited, and a handler is not.
     return _handling([signal.SIGINT], lambda number: None)
 
 
 def ending_in_order() -> AbstractContextManager[None]:
-    """SIGTERM and a closed terminal raise SystemExit, so that `finally` blocks run."""
+    """Make SIGTERM and a closed terminal raise SystemExit, so that `finally` blocks run."""
     return _handling(_ENDINGS, _exit)
 
 

@@ -26,7 +26,10 @@ def users_variables(variables: Variables = os.environ, own_prefix: str = sys.pre
 
 
 def _is_only_for_envtriage(folders: Sequence[str], own_prefix: Path, variables: Variables) -> bool:
-    """Whether that is true of the first folder. People also install envtriage beside their own packages."""
+    """Whether the first folder of PATH is there only to run envtriage.
+
+    People also install envtriage beside their own packages.
+    """
     prefix = Path(folders[0]).parent
     if not (prefix / "pyvenv.cfg").is_file():
         return False
@@ -53,13 +56,13 @@ def _is_environment(prefix: Path) -> bool:
 
 
 def find_program(name: str, variables: Variables) -> str | None:
-    """Links are not followed, since a venv's Python is a link that leads out of it."""
+    """The absolute path of a program on PATH. Links are not followed, since a venv's Python links out of the venv."""
     found = shutil.which(name, path=variables["PATH"])
     return found and os.path.abspath(found)
 
 
 def find_python(choice: str | None, variables: Variables) -> str | None:
-    """`choice` is a command's name, an executable or an environment's folder."""
+    """The path of the Python to examine. `choice` is a command's name, an executable or an environment's folder."""
     if choice is None:
         names = ["python", "python3"]
     else:
@@ -68,7 +71,7 @@ def find_python(choice: str | None, variables: Variables) -> str | None:
 
 
 def command_line(words: Sequence[str]) -> str:
-    """For a person to paste: into PowerShell on Windows, and into sh elsewhere."""
+    """The command, quoted for a person to paste: into PowerShell on Windows, and into sh elsewhere."""
     if os.name != "nt":
         return shlex.join(words)
     quoted = [

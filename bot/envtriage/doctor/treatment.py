@@ -57,7 +57,7 @@ class Treatment:
             self.installer.carry_out(step)
 
     def subject_after(self, subject: Subject) -> Subject:
-        """The file that was renamed may be the very program."""
+        """The subject with the new names of renamed files in its command, since one of them may be the very program."""
         return replace(subject, command=[_renamed(word, self._renames) for word in subject.command])
 
     def settle(self) -> list[Command]:
@@ -76,7 +76,7 @@ class Treatment:
         ]
 
     def _save(self, commands: Sequence[Command]) -> None:
-        """In one step, so that the file is whole however the process ends."""
+        """Write the undo file in one step, so that it is whole however the process ends."""
         draft = self.undo_file.with_suffix(".new")
         draft.write_text("".join(f"{command_line(command)}\n" for command in commands), encoding="utf-8")
         draft.replace(self.undo_file)

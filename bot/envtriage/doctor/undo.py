@@ -14,7 +14,10 @@ _TORCH_VARIANT = re.compile(r"\+(cpu|xpu|cu\d+|rocm[\d.]+)$")
 
 
 def undo_installs(before: Inventory, after: Inventory, environment: Environment) -> Iterator[Command]:
-    """Removals come first, since a rival's removal takes shared files with it."""
+    """The commands that take the packages from `after` back to `before`.
+
+    Removals come first, since a rival's removal takes shared files with it.
+    """
     lost, earlier = before.wheels - after.wheels, {(each.name, each.in_user_site) for each in before.wheels}
     if added := sorted(each.name for each in after.wheels if (each.name, each.in_user_site) not in earlier):
         yield [*_installer(environment, "uninstall"), *([] if _uses_uv(environment) else ["--yes"]), *added]

@@ -88,7 +88,7 @@ FINDERS: tuple[Finder, ...] = (
 
 
 def find_reports(page: Page) -> list[Report]:
-    """Some may have lost all their facts to better ones."""
+    """The reports of every format on the page. Some may have lost all their facts to better ones."""
     reports: list[Report] = []
     left = page.text
     for find in FINDERS:

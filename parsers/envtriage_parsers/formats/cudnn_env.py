@@ -81,7 +81,7 @@ def _text_rows(page: Page, first: int) -> Iterator[Row]:
 
 
 def _belongs(section: str, key: str, value: str) -> bool:
-    """The last sections run straight into whatever the reporter wrote next."""
+    """Whether a row belongs to this section. The last sections run straight into whatever the reporter wrote next."""
     if section == "Environment Variables":
         return key.isupper() and " " not in key
     if section == "Relevant Packages":
@@ -114,7 +114,7 @@ def _facts(rows: Iterable[Row]) -> Iterator[Fact]:
 
 
 def _located(fact: Fact, paths: dict[str, str]) -> Fact:
-    """A module's file stands on a line of its own, and so does the place of nvcc."""
+    """The fact with its module's file, or with the way that nvcc was found. Each stands on a line of its own."""
     if fact.via == "PATH" and paths.get("nvcc on path") == "not found":
         return replace(fact, via="CUDA_HOME")
     key = {_FRONTEND: "cudnn-frontend file", "flashinfer-python": "flashinfer file", "torch": "torch file"}
@@ -123,7 +123,7 @@ def _located(fact: Fact, paths: dict[str, str]) -> Fact:
 
 
 def _gpu(entry: Entry) -> Iterator[Fact]:
-    """In nvidia-smi's order, the value is a row of its CSV."""
+    """A GPU with its capability. Where GPUs are listed in nvidia-smi's order, the value is a row of its CSV."""
     listed = re.search(r", (\d{1,2}\.\d),", entry.value)
     for fact in values.gpu(entry):
         yield replace(fact, version=listed[1]) if listed else fact

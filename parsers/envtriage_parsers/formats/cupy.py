@@ -20,12 +20,15 @@ def _platform(entry: Entry) -> Iterator[Fact]:
 
 
 def _integer_cuda(text: str) -> str | None:
-    """An exception may stand in a number's place."""
+    """The CUDA version in a number such as 12040. None for an exception that stands in the number's place."""
     return versions.cuda_version(text) if text[:4].isdecimal() else None
 
 
 def _runtime(entry: Entry) -> Iterator[Fact]:
-    """One number is the runtime that was loaded. Of two, the first is linked into CuPy and the second is installed."""
+    """The versions of the CUDA runtime.
+
+    One number is the runtime that was loaded. Of two, the first is linked into CuPy and the second is installed.
+    """
     linked, _, local = entry.value.partition(" / ")
     if found := _integer_cuda(linked):
         yield Fact("cuda", Role.BUILT_WITH if "(" in linked else Role.LOADED, found, entry.line, owner="cupy")

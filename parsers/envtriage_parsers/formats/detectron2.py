@@ -15,7 +15,7 @@ from envtriage_parsers.model import Fact, Role, State
 
 
 def _compiler(entry: Entry) -> Iterator[Fact]:
-    """After a failed import this key holds nvcc's last line instead."""
+    """What detectron2 was compiled with. After a failed import, this key holds nvcc's last line instead."""
     if entry.value.startswith(("Build cuda", "Cuda compilation")):
         yield from values.nvcc("CUDA_HOME")(entry)
     elif entry.value.startswith("HIP"):

@@ -32,7 +32,10 @@ _VERSIONED_SYSTEM_ROWS = {
 _RUN_NOTE = re.compile(r"--run: (?:the program|\S+) (?P<ending>[^;]+?)(?:;.*|\.)")
 _ALTERED = "altered"
 MOST_COPIES = 32
-"""Each item of a list repeats the values beside it, so a long list beside a long value would cost their product."""
+"""The most items of a list that are read with the values beside it.
+
+Each item repeats those values, so a long list beside a long value would cost their product.
+"""
 
 
 _compiled = cache(re.compile)
@@ -69,7 +72,7 @@ class Entry:
 
 
 def facts_of(entry: Entry) -> Iterator[Fact]:
-    """Sections and keys that a later collector adds within this format are passed over."""
+    """The facts in one entry. Sections and keys that a later collector adds within this format are passed over."""
     if entry.section in SECTIONS:
         yield from SECTIONS[entry.section].read(entry)
 
@@ -138,7 +141,7 @@ def _import(entry: Entry) -> Iterator[Fact]:
 
 
 def _error(entry: Entry) -> Iterator[Fact]:
-    """The line itself is left to those who read errors anywhere in a text."""
+    """The packages that an error passed through. The line itself is left to the readers of errors in any text."""
     return _route(entry, entry.get("process"))
 
 
@@ -221,7 +224,7 @@ def _damage(entry: Entry) -> Iterator[Fact]:
 
 
 def _note(entry: Entry) -> Iterator[Fact]:
-    """Notes are for people, but for the one that says how the program ended."""
+    """How the program ended, if this note says so. All other notes are only for people."""
     if found := _RUN_NOTE.fullmatch((entry.get("note") or "")[:400]):
         state = State.PRESENT if found["ending"] == "exited with status 0" else State.FAILED
         yield entry.fact("program", Role.LOADED, key="note", state=state, process="run", detail=found["ending"])
@@ -232,7 +235,7 @@ class Section(NamedTuple):
     """The first column, whose title names the table in Markdown."""
     read: Callable[[Entry], Iterator[Fact]]
     merged: bool = False
-    """In Markdown the first cell may list several entries."""
+    """Whether the first cell of a Markdown row may list several entries."""
 
 
 SECTIONS = {

@@ -29,7 +29,7 @@ _BORDER = re.compile(r"(?<!\\)\|")
 _SECTION_BY_TITLE = {section.key: name for name, section in SECTIONS.items()}
 _LONGEST_GAP = 12
 _MOST_COLUMNS = 16
-"""Every item of a merged row gets its own copy of the row's cells."""
+"""The most columns that are read, since every item of a merged row gets its own copy of the row's cells."""
 
 
 @dataclass
@@ -87,7 +87,10 @@ def _read_markdown(page: Page, first: int, paste: _Paste) -> int:
 
 
 def _heads_a_table(page: Page, index: int) -> bool:
-    """A header that the paste ends on has no rule below it, and must not be taken for a row of the table above."""
+    """Whether the line is a table's header.
+
+    A header that the paste ends on has no rule below it, and must not be taken for a row of the table above.
+    """
     below = next((line for line in page.lines[index + 1 : index + 3] if line), "")
     title = page.lines[index][1:].partition("|")[0].strip()
     is_title = title[:1].isupper() and title.lower().replace(" ", "_") in _SECTION_BY_TITLE

@@ -1,4 +1,4 @@
-"""A format's way in, with the cues that spare most texts from it."""
+"""The function that finds a format's reports, with the cue words without which it is not run."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -17,7 +17,7 @@ _EVERYTHING = re.compile(r".+", re.DOTALL)
 @dataclass(frozen=True)
 class Finder:
     cues: tuple[str, ...]
-    """Plain words. It is run only if one of them is in the text that earlier formats have left."""
+    """Plain words. `find` is run only if one of them is in the text that earlier formats have left."""
     find: Find
 
     def __call__(self, page: Page) -> Iterable[Report]:
@@ -35,7 +35,7 @@ def cued_by(*cues: str) -> Callable[[Find], Finder]:
 
 
 def together(*finders: Finder) -> Finder:
-    """For a program that prints several things."""
+    """One finder that runs all of these, for a program that prints several things."""
     cues = tuple(cue for finder in finders for cue in finder.cues)
     return Finder(cues, lambda page: (report for it in finders if it.is_cued(page.text) for report in it(page)))
 

@@ -43,7 +43,10 @@ _IN_TAG = re.compile(
 
 @cued_by("/")
 def find(page: Page) -> Iterator[Report]:
-    """Claims nothing, since a name stands inside another line."""
+    """The images named, and what a single one's tag says.
+
+    No line is claimed, since a name stands inside another line.
+    """
     images: dict[str, int] = {}
     for index, end in page.hits(_END):
         before = page.text[max(page.offset_of(index), end.start() - _NEAR) : end.start()]

@@ -23,7 +23,7 @@ FAILED = re.compile(
     r"|Failed (?:to build|building|to download|to install)|No solution found|wheels? (?:is|are) (?:in)?compatible with"
     r"|can't be installed because|ResolutionImpossible|version solving failed"
 )
-"""An installer gave up, so what it names was not installed."""
+"""Matches a line in which an installer gives up, so that what it names was not installed."""
 
 _NAME = r"[A-Za-z][\w.-]{0,80}"
 _VERSION = versions.PACKAGE_VERSION
@@ -61,7 +61,10 @@ class _Environment:
         self.packages[name] = Fact(name, Role.INSTALLED, version, line, path=path)
 
     def remove(self, name: str, version: str) -> None:
-        """It is then unknown, not absent, since the paste may end before its replacement arrives."""
+        """Forget an uninstalled package.
+
+        It is unknown, not absent: the paste may end before its replacement arrives.
+        """
         fact = self.packages.get(versions.package_name(name))
         if fact and fact.version == version:
             self.removed[fact.component] = self.packages.pop(fact.component)
@@ -112,7 +115,7 @@ def _apply(environment: _Environment, event: re.Match[str], line: int) -> None:
 
 
 def _apply_uv_rows(environment: _Environment, page: Page, first: int, event: re.Match[str]) -> list[int]:
-    """Returns the indexes of the rows."""
+    """Apply the changes that uv lists, unless they are a dry run's. Return the indexes of their rows."""
     is_dry_run = event[0].startswith("Would")
     rows = []
     for index, text in chain([(first, page.lines[first])] if event["added"] else [], page.following(first)):
@@ -139,7 +142,10 @@ def _lines_of_builds(page: Page) -> set[int]:
 
 
 def _ends_a_build(page: Page, index: int) -> bool:
-    """The paste has lost the line that starts the build, but has the one that ends it."""
+    """Whether this line installs a build's dependencies, going by the line below that ends the step.
+
+    The paste may have lost the line that starts it.
+    """
     if "Successfully installed" not in page.lines[index]:
         return False
     below = (text for _, text in islice(page.following(index), _NOTICES_BELOW) if not text.startswith("[notice]"))

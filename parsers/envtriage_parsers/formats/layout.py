@@ -33,7 +33,10 @@ Reader = Callable[[Entry], Iterable[Fact]]
 
 @dataclass(frozen=True)
 class Layout:
-    """Keys are regular expressions without capturing groups. Case, bullets and emphasis do not matter."""
+    """A format of `key: value` lines.
+
+    Keys are regular expressions without capturing groups. Case, bullets and emphasis do not matter.
+    """
 
     name: str
     anchor: str
@@ -41,9 +44,9 @@ class Layout:
     cues: tuple[str, ...]
     """Plain words, of which every such report holds one."""
     keys: Mapping[str, Reader]
-    """Each comes once: a second one starts the next report."""
+    """The reader of each key. A key comes once: a second one starts the next report."""
     rows: Mapping[str, Reader] = field(default_factory=dict)
-    """Lines that repeat. They need no separator."""
+    """The reader of each kind of line that repeats. Such lines need no separator."""
     separator: str = r"[*`]{0,2} ?:(?:\*\*)? ?"
     opening: str = r"(?!)"
     """How the report's first line starts. What stands above it is not the report."""
@@ -138,7 +141,10 @@ class Layout:
 
     @cached_property
     def _choices(self) -> str:
-        """An empty group after each key tells which one matched. Groups around the keys would be far slower."""
+        """The pattern that matches any key or row.
+
+        An empty group after each key tells which one matched. Groups around the keys would be far slower.
+        """
         keys, rows = ("|".join(f"(?:{key})()" for key in table) or "(?!)" for table in (self.keys, self.rows))
         return f"()(?:(?:{keys})(?:{self.separator})|{rows})"
 
@@ -168,7 +174,10 @@ class Layout:
 
 
 def _numbered(found: re.Match[str], value: str, line: int) -> tuple[int, Entry]:
-    """The first group marks where the key starts, and the last where it ends."""
+    """The number of the key that matched, and its entry.
+
+    The first group marks the key's start, and the last its end.
+    """
     group = found.lastindex or 2
     return group - 2, Entry(found.string[found.end(1) : found.end(group)], value.strip(" `"), line)
 

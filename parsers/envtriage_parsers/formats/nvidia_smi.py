@@ -33,7 +33,7 @@ _GPU_COLUMNS = re.compile(r"--query-gpu|driver_version|compute_cap|memory\.|\.gp
 
 
 def _first_word(reader: Reader) -> Reader:
-    """From driver 610 on, a remark about CUDA 14.0 follows the value."""
+    """A reader of the value's first word only. From driver 610 on, a remark about CUDA 14.0 follows the value."""
     return lambda entry: reader(entry._replace(value=entry.value.split(" ", 1)[0]))
 
 

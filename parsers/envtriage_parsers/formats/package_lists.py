@@ -92,7 +92,10 @@ def find(page: Page) -> Iterator[Report]:
 
 
 def _is_frozen(page: Page, rows: list[Row]) -> bool:
-    """A requirements file looks like `pip freeze`, but shows wishes. Freeze is sorted, and has only plain pins."""
+    """Whether the rows come from `pip freeze`, and not from a requirements file, which shows only wishes.
+
+    Freeze is sorted, and has only plain pins.
+    """
     above = page.above(rows[0][0], 1)
     if any(map(_FROZEN.search, above)):
         return True

@@ -36,7 +36,7 @@ _UNIX = "Linux or macOS"
 
 @cued_by("ython3", "cpython-", "Python.", "-packages", "-linux-gnu", 'File "')
 def find(page: Page) -> Iterator[Report]:
-    """Claims nothing, since a path stands inside another line."""
+    """The Python and the platform that paths show. No line is claimed, since a path stands inside another line."""
     pythons: dict[str, int] = {}
     for index, found in page.hits(_PYTHON, "ython3", "cpython-", "Python."):
         pythons.setdefault(f"3.{found[found.lastindex or 0]}", index + 1)
@@ -68,7 +68,7 @@ def _systems(page: Page) -> dict[str, int]:
 
 
 def _system_of(text: str) -> str:
-    """`text` ends with the folder of Python's packages. Empty where the path could be from anywhere."""
+    """The platform of the folder of packages that `text` ends with. Empty where the path could be from anywhere."""
     if text.endswith(("\\", "/Lib/site-packages/")):
         return "Windows"
     # Only Debian and its relatives use this name.

@@ -29,7 +29,7 @@ def _without(report: Report, overruled: set[int]) -> Report:
 
 
 def _meaningless_probes(reports: list[Report]) -> Iterator[Fact]:
-    """What torch answers about CUDA on another vendor's GPU."""
+    """The facts to drop because they are torch's answers about CUDA on another vendor's GPU."""
     for report in reports:
         facts = [fact for fact in report.facts if fact.component in ("gpu", "gpu-access")]
         name = next((fact.detail for fact in facts if fact.component == "gpu" and fact.detail), "")
@@ -41,7 +41,10 @@ def _meaningless_probes(reports: list[Report]) -> Iterator[Fact]:
 
 
 def _bus_listings(reports: list[Report]) -> Iterator[Fact]:
-    """lspci also lists integrated graphics, and has one name for a family of cards."""
+    """The facts of lspci, if another report names a GPU.
+
+    lspci also lists integrated graphics, and has one name for a family of cards.
+    """
     listings = [report for report in reports if report.format == system_tools.LSPCI]
     others = (fact for report in reports if report.format != system_tools.LSPCI for fact in report.facts)
     if listings and any(fact.component == "gpu" and fact.role is Role.INSTALLED and fact.detail for fact in others):
@@ -49,7 +52,7 @@ def _bus_listings(reports: list[Report]) -> Iterator[Fact]:
 
 
 def _outdated_installs(reports: list[Report]) -> Iterator[Fact]:
-    """Of an installer's log and a package list, the later one holds.
+    """The facts to drop where an installer's log and a package list disagree: the later of the two holds.
 
     A whole report always holds, since issue forms put it above the steps that led to it.
     """
@@ -74,14 +77,14 @@ def _outdated_installs(reports: list[Report]) -> Iterator[Fact]:
 
 
 def _about(report: Report, packages: set[str]) -> Iterator[Fact]:
-    """Their versions, and what they were built with or require."""
+    """The report's facts about these packages: their versions, and what they were built with or require."""
     for fact in report.facts if packages else ():
         if (fact.owner or fact.component) in packages:
             yield fact
 
 
 def _weaker_inferences(reports: list[Report]) -> Iterator[Fact]:
-    """What a package was built with stands or falls with that package."""
+    """The inferred facts to drop. What a package was built with stands or falls with that package."""
     inferred = [fact for report in reports if report.format in _INFERRED for fact in report.facts]
     fallen = list(_contradicted_or_known([fact for fact in inferred if not fact.owner], reports))
     gone = set(map(id, fallen))
@@ -91,7 +94,7 @@ def _weaker_inferences(reports: list[Report]) -> Iterator[Fact]:
 
 
 def _contradicted_or_known(inferred: list[Fact], reports: list[Report]) -> Iterator[Fact]:
-    """What a name or a path suggests counts only where it agrees with all else in the text, and adds to it."""
+    """The inferred facts that contradict something else in the text, or add nothing to it."""
     hints: dict[str, list[Fact]] = defaultdict(list)
     for fact in inferred:
         if fact.component != "image":
@@ -115,6 +118,9 @@ def _claim(fact: Fact) -> str:
 
 
 def _agree(one: str, other: str) -> bool:
-    """3.11 agrees with 3.11.9, 2.5.1 with 2.5.1+cu124, and "Linux" with "Linux aarch64"."""
+    """Whether one value is the other or a shorter form of it.
+
+    3.11 agrees with 3.11.9, 2.5.1 with 2.5.1+cu124, and "Linux" with "Linux aarch64".
+    """
     short, long = sorted((one, other), key=len)
     return long == short or (long.startswith(short) and long[len(short)] in ".+ ")

@@ -21,7 +21,7 @@ class Printout:
     lines: Mapping[str, tuple[Reader, ...]]
     """Regular expressions, each with one reader for each of its groups. They are quickest with plain words first."""
     repeats: bool = True
-    """Every process and every start prints the lines again, so equal ones count once."""
+    """Whether equal lines count once, because every process and every start prints them again."""
 
     @cached_property
     def find(self) -> Finder:
@@ -53,7 +53,7 @@ def _read(page: Page, found: re.Match[str], readers: tuple[Reader, ...]) -> Iter
 
 
 def _with_capabilities(facts: list[Fact]) -> list[Fact]:
-    """A capability or a gfx target belongs to the GPU that was named before it."""
+    """The facts, with each capability or gfx target joined to the GPU that was named before it."""
     joined: list[Fact] = []
     waiting = None
     for fact in facts:

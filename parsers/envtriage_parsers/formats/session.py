@@ -52,7 +52,7 @@ _PROPERTIES = Printout(
 
 @cued_by("torch.__version__", "torch.version.", "torch.cuda.", "torch.xpu.", "_with_cuda()")
 def _exchanges(page: Page) -> Iterator[Report]:
-    """Claims no question, since it may also be a complaint."""
+    """The facts in a framework's answers. No line is claimed, since a question may also be a complaint."""
     facts: list[Fact] = []
     for exchange, read in _EXCHANGES.items():
         for index, found in page.hits(exchange):

@@ -38,7 +38,7 @@ def _device(entry: Entry) -> Iterator[Fact]:
 
 
 def _uname(entry: Entry) -> Iterator[Fact]:
-    """Keeps the kernel and the machine, and leaves out the host's name."""
+    """The system that `uname -a` shows: its kernel and machine, without the host's name."""
     kernel, _, release, *_, machine = entry.value.split()
     yield Fact("os", Role.INSTALLED, None, entry.line, detail=f"{kernel} {release} {machine}")
 

@@ -109,7 +109,7 @@ def find(page: Page) -> Iterator[Report]:
 
 
 def _form(page: Page, entries: dict[int, Entry]) -> Iterator[Report]:
-    """A "Python version" heading alone belongs to some other project's form."""
+    """The report of one form's answers. A "Python version" heading alone belongs to some other project's form."""
     if any(entry.key.lower() != "python version" for entry in entries.values()):
         for entry in entries.values():
             if "NVIDIA-SMI" not in entry.value and "compilation tools" not in entry.value:

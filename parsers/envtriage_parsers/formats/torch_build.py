@@ -29,7 +29,10 @@ def _cudnn(text: str) -> str | None:
 
 
 def _settings(entry: Entry) -> Iterator[Fact]:
-    """Without a usable GPU, this is the only line that names CUDA."""
+    """What torch was built with, from its build settings.
+
+    Without a usable GPU, this is the only line that names CUDA.
+    """
     settings = dict(_SETTING.findall(entry.value))
     if settings.get("USE_CUDA") in ("0", "OFF"):
         yield Fact("cuda", Role.BUILT_WITH, None, entry.line, State.ABSENT, owner="torch")

@@ -38,7 +38,7 @@ def _torch(entry: Entry) -> Iterator[Fact]:
 
 
 def _cudnn_on_disk(entry: Entry) -> Iterator[Fact]:
-    """The script asks the linker cache, so these are files that torch may never load."""
+    """The copies of cuDNN on disk. The script asks the linker cache, so torch may never load these files."""
     library = library_in(entry.value)
     if library and library.component == "cudnn":
         yield Fact("cudnn", Role.ON_DISK, library.number, entry.line, path=entry.value)
@@ -49,7 +49,7 @@ def _cudnn_on_disk(entry: Entry) -> Iterator[Fact]:
 
 
 def _conda(entry: Entry) -> Iterator[Fact]:
-    """Early releases of vLLM run the last row into their own first key."""
+    """The package in a `[conda]` row. Early releases of vLLM run the last row into their own first key."""
     row, _, rocm = entry.value.partition("ROCM Version")
     yield from conda_row(row, entry.line)
     if rocm:

@@ -26,7 +26,7 @@ def _gpu(entry: Entry) -> Iterator[Fact]:
 
 
 def _requirement(entry: Entry) -> Iterator[Fact]:
-    """The installed version runs straight into the wanted range: 2.1.1+cu121>=1.8.0."""
+    """A package's installed version, which runs straight into the wanted range: 2.1.1+cu121>=1.8.0."""
     yield from values.package(versions.package_name(entry.key.split()[0]), Role.INSTALLED)(entry)
 
 

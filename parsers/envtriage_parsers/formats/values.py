@@ -44,7 +44,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def ignore(entry: Entry) -> Iterable[Fact]:
-    """For keys that only show that the report goes on."""
+    """Read nothing. This is the reader for keys that only show that the report goes on."""
     return ()
 
 
@@ -65,12 +65,12 @@ def version(
 
 @lru_cache(maxsize=1024)
 def package_in_key(key: str) -> str:
-    """The same few hundred names fill nearly all reports."""
+    """The normalised package name in a key. Cached, since the same few hundred names fill nearly all reports."""
     return versions.package_name(_PACKAGE_KEY_EXTRAS.sub("", key))
 
 
 def package(name: str | None = None, role: Role = Role.LOADED) -> Reader:
-    """A package's version, perhaps followed by `@path`. Without a name, the key is the name."""
+    """A reader of a package's version, perhaps followed by `@path`. Without a name, the key is the name."""
 
     def read(entry: Entry) -> Iterator[Fact]:
         component = name or package_in_key(entry.key)
@@ -103,7 +103,7 @@ def build_in_tag(owner: str, package_version: str, line: int) -> Iterator[Fact]:
 
 
 def built_with_cuda(owner: str, none: str = r"None|False") -> Reader:
-    """`none` matches the ways in which this format says "built without CUDA"."""
+    """A reader of the CUDA that a package was built with. `none` matches this format's words for "without CUDA"."""
 
     def read(entry: Entry) -> Iterator[Fact]:
         if re.fullmatch(none, entry.value):
@@ -119,7 +119,7 @@ def built_with_rocm(owner: str) -> Reader:
 
 
 def built_for(accelerator: str, owner: str) -> Reader:
-    """For a key that is True, or holds a version, only in a build for ROCm or XPU."""
+    """A reader for a key that is True, or holds a version, only in a build for ROCm or XPU."""
 
     def read(entry: Entry) -> Iterator[Fact]:
         if entry.value == "True" or any(versions.numbers(entry.value)):
@@ -139,12 +139,12 @@ def gpu_access(owner: str) -> Reader:
 
 
 def uses_gpu(owner: str) -> Reader:
-    """For words that are printed only once a GPU is in use."""
+    """A reader for words that are printed only once a GPU is in use."""
     return lambda entry: [Fact("gpu-access", Role.LOADED, None, entry.line, owner=owner)]
 
 
 def uses_xpu(owner: str) -> Reader:
-    """For a key that says whether an Intel GPU is usable, and for the name of that kind of device."""
+    """A reader for a key that says whether an Intel GPU is usable, and for the name of that kind of device."""
 
     def read(entry: Entry) -> Iterator[Fact]:
         if entry.value.lower() in ("true", "xpu"):
@@ -155,12 +155,15 @@ def uses_xpu(owner: str) -> Reader:
 
 
 def fits(gpu_name: str, capability: str) -> bool:
-    """torch makes a compute capability out of an AMD GPU's gfx target, such as 9.4 for gfx942. It means nothing."""
+    """Whether a capability can belong to this GPU.
+
+    torch makes a meaningless one out of an AMD GPU's gfx target, such as 9.4 for gfx942.
+    """
     return capability.startswith("gfx") or not _AMD_GPU.search(gpu_name)
 
 
 def gpu(entry: Entry) -> Iterator[Fact]:
-    """One fact for each index in a key such as `GPU 0,1`."""
+    """The GPU that the value names, once for each index in a key such as `GPU 0,1`."""
     name = _AFTER_GPU_NAME.split(_GPU_INDEX.sub("", entry.value), maxsplit=1)[0]
     if not is_placeholder(name):
         printed, target = _CAPABILITY.search(entry.value), _GFX_TARGET.search(entry.value)
@@ -178,7 +181,7 @@ def gpu_capability(entry: Entry) -> Iterator[Fact]:
 
 
 def gpu_archs(owner: str) -> Reader:
-    """Reads `sm_86 compute_86`, `8.6+PTX`, `[80, 86]` and `gfx90a;gfx1100`."""
+    """A reader of a build's GPU targets: `sm_86 compute_86`, `8.6+PTX`, `[80, 86]` or `gfx90a;gfx1100`."""
 
     def read(entry: Entry) -> Iterator[Fact]:
         targets = []
@@ -198,7 +201,7 @@ def system(entry: Entry) -> Iterator[Fact]:
 
 
 def runs_on(system_name: str) -> Reader:
-    """For words that only one platform prints."""
+    """A reader for words that only one platform prints."""
     return lambda entry: system(entry._replace(value=system_name))
 
 

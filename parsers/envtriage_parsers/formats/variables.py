@@ -47,7 +47,7 @@ _DEVICES = re.compile(
 
 @cued_by("_VISIBLE_DEVICES", *PATHS, *SETTINGS)
 def find(page: Page) -> Iterator[Report]:
-    """Claims nothing, since these stand in the middle of other lines."""
+    """The variables that the text shows or sets. No line is claimed, since they stand in the middle of other lines."""
     facts = [
         *(
             Fact(f"${found[1]}", Role.LOADED, None, page.index_at(found.start(2)) + 1, detail=found[2])

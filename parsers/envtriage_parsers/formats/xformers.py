@@ -13,7 +13,7 @@ from envtriage_parsers.model import Role
 
 
 def cuda_version(text: str) -> str | None:
-    """xformers writes 12.1 as 1201."""
+    """The CUDA version in xformers' spelling, which is 1201 for 12.1."""
     return f"{int(text[:2])}.{int(text[2:])}" if len(text) == 4 and text.isdecimal() else None
 
 

@@ -23,7 +23,7 @@ class Difference(NamedTuple):
 class _Subject(NamedTuple):
     component: str
     role: Role | None
-    """None for a package, whose version counts however it is known."""
+    """The role in which the component is compared. None for a package, whose version counts however it is known."""
     qualifier: str = ""
 
     def title(self) -> str:
@@ -36,7 +36,10 @@ class _Subject(NamedTuple):
 
 
 def differences(left: Machine, right: Machine) -> list[Difference]:
-    """Most suspect first. What only one side states counts only where both would state it: in the same format."""
+    """The differences between two machines, the most suspect first.
+
+    What only one side states counts only where both would state it: in the same format.
+    """
     ours, theirs = _values(left), _values(right)
     same_format = _formats(left) == _formats(right)
     found = [
@@ -64,7 +67,7 @@ def _same(subject: _Subject, one: str | None, other: str | None) -> bool:
 
 
 def _rank(subject: _Subject, one: str | None, other: str | None) -> tuple[int, int]:
-    """The kind of subject, then how early in the version the two part."""
+    """Sort key: the kind of subject, then how early in the version the two values part."""
     component = subject.component
     if releases.family(component) != component:
         kind = 3

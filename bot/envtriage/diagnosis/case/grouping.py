@@ -14,7 +14,7 @@ _without_line = attrgetter(*(field.name for field in fields(Fact) if field.name 
 
 
 def machines_in(reading: Reading) -> tuple[Machine, ...]:
-    """Loose pieces in one text describe one machine. Two whole reports never do."""
+    """The machines that a text describes. Its loose pieces describe one machine, but two whole reports never do."""
     return machines_at([reading], 0)
 
 
@@ -77,7 +77,10 @@ def _machine(reports: Iterable[Report], readings: Sequence[Reading], source: int
 
 
 def _names_build(reports: Iterable[Report]) -> bool:
-    """A printed build beats a typed one, which may be only what was tried."""
+    """Whether a program printed what a package was built with.
+
+    That beats a typed build, which may only have been tried.
+    """
     printed = (fact for report in reports if not report.has(Trait.HEARSAY) for fact in report.facts)
     return any(fact.role is Role.BUILT_WITH for fact in printed)
 

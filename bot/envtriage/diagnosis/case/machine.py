@@ -78,7 +78,7 @@ class Machine:
         return None
 
     def fact_of(self, component: str) -> Fact | None:
-        """What is in use, as opposed to what merely lies on disk."""
+        """The fact for the version that is in use, as opposed to one that merely lies on disk."""
         if component not in self._by_component and not releases.is_library(component):
             return None
         if component not in self._in_use:
@@ -102,7 +102,7 @@ class Machine:
         return fact.version if fact else None
 
     def version(self, component: str, *roles: Role, owner: str | None = None) -> Version | None:
-        """As `one` gives it or, without roles, the one in use."""
+        """The component's version in the first of these roles that has one. Without roles, the version in use."""
         fact = self.one(component, *roles, owner=owner) if roles else self.fact_of(component)
         return Version(fact.version, fact) if fact and fact.version else None
 
@@ -111,7 +111,7 @@ class Machine:
 
     @cached_property
     def requirements(self) -> dict[str, list[Requirement]]:
-        """What the reports print, by the package that is required."""
+        """The requirements that the reports print, by the package that is required."""
         return {
             name: [Requirement(name, fact.version, fact.owner, fact) for fact in facts if fact.version]
             for name in self._by_component
@@ -119,7 +119,7 @@ class Machine:
         }
 
     def printed_targets(self, owner: str) -> Targets | None:
-        """A list that may have been cut would leave out a GPU."""
+        """The GPU targets that a report prints for a package. None if the list may have been cut, and so lost a GPU."""
         fact = next(iter(self.all("gpu-archs", owner=owner)), None)
         return Targets(fact.version, fact) if fact and fact.version and not self.may_be_cut(fact) else None
 
@@ -130,7 +130,7 @@ class Machine:
         return any(report.has(Trait.HEARSAY) and fact in report.facts for report in self.reports)
 
     def is_example(self, fact: Fact) -> bool:
-        """It stands only in a template's "[e.g. torch 2.1]"."""
+        """Whether the fact's value stands only in a template's example, such as "[e.g. torch 2.1]"."""
         if fact.role is not Role.STATED:
             return False
         line, value = self.readings[self.sources[fact]].lines[fact.line - 1], fact.version or fact.detail or ""
@@ -185,7 +185,10 @@ class Machine:
 
     @cached_property
     def highest_cuda(self) -> str | None:
-        """What the driver supports. A printed value beats the table, since forward compatibility raises it."""
+        """The newest CUDA that the driver supports.
+
+        A printed value beats the table: forward compatibility raises it.
+        """
         printed, driver = self.one("cuda", Role.DRIVER_MAX), self.version_of("driver")
         return printed.version if printed else driver and hardware.highest_cuda(driver)
 
@@ -202,13 +205,13 @@ class Machine:
         return gpus_in(self.all("gpu", Role.INSTALLED) or self.all("gpu", Role.STATED), self.accelerator)
 
     def gpus_of(self, vendor: Vendor | None) -> list[Gpu]:
-        """Beside a card, a processor's graphics are not the GPU that is meant."""
+        """The vendor's GPUs. Integrated graphics count only where the vendor has no card here."""
         own = [gpu for gpu in self.gpus if vendor and gpu.vendor is vendor]
         return [gpu for gpu in own if not gpu.is_integrated] or own
 
     @cached_property
     def makers(self) -> dict[Vendor, Fact]:
-        """Whose GPUs are here, each with the fact that shows it. NVIDIA's driver shows one too."""
+        """The vendors whose GPUs are here, each with the fact that shows it. NVIDIA's driver counts as showing one."""
         found = {gpu.vendor: gpu.fact for gpu in reversed(self.gpus) if gpu.vendor}
         on_bus = (fact for fact in self.all("gpu-vendor") if fact.detail == Vendor.NVIDIA.value)
         if nvidia := self.fact_of("driver") or self.one("cuda", Role.DRIVER_MAX) or next(on_bus, None):
@@ -289,7 +292,7 @@ class Machine:
         return evidence_at(self.readings[source], source, fact.line, fact.version or fact.path or fact.detail or "")
 
     def may_be_cut(self, fact: Fact) -> bool:
-        """Its value ends the last line of a report, where a paste may have been cut."""
+        """Whether the fact's value ends the last line of a report, where a paste may have been cut."""
         line = self.readings[self.sources[fact]].lines[fact.line - 1]
         return fact.line in self._last_lines and not line.endswith(('"', ",", ")", "]", "|"))
 
@@ -311,6 +314,6 @@ def _version(fact: Fact | None) -> Version | None:
 
 
 def agree(one: str | None, other: str | None) -> bool:
-    """12.4 agrees with 12.4.131, and 2.5.1 with 2.5.1+cu124."""
+    """Whether one version is the other or a shorter form of it: 12.4 agrees with 12.4.131, 2.5.1 with 2.5.1+cu124."""
     short, long = sorted((one or "", other or ""), key=len)
     return long == short or (long.startswith(short) and long[len(short)] in ".+")

@@ -23,7 +23,7 @@ def driver_floor(cuda: str, *, windows: bool) -> str | None:
 
 
 def is_older(version: str | None, other: str | None) -> bool:
-    """Compares as far as both go, so 12 is not older than 12.4."""
+    """Whether `version` is older than `other`, compared as far as both go: 12 is not older than 12.4."""
     left, right = numbers(version), numbers(other)
     return left[: len(right)] < right[: len(left)]
 
@@ -61,13 +61,13 @@ def name_of(gpu: Target) -> str:
 
 
 def stand_in_for(gpu: Target) -> str | None:
-    """The value of HSA_OVERRIDE_GFX_VERSION that is fair for it, on Linux."""
+    """The value of HSA_OVERRIDE_GFX_VERSION with which this GPU can run a similar GPU's code, on Linux."""
     value: str | None = tables.load("architectures")["stand-ins"].get(name_of(gpu))
     return value
 
 
 def gfx_of_override(value: str) -> str | None:
-    """gfx1030 for 10.3.0, and gfx90a for 9.0.10."""
+    """The target that a value of HSA_OVERRIDE_GFX_VERSION names: gfx1030 for 10.3.0, and gfx90a for 9.0.10."""
     version = numbers(value)
     return f"gfx{version[0]}{version[1]:x}{version[2]:x}" if len(version) == 3 else None
 
@@ -88,7 +88,7 @@ def runs_on(targets: str, gpu: Target) -> bool:
 
 
 def toolkit_range(cuda: str) -> tuple[Capability, ...]:
-    """The lowest and highest capability that it compiles for; empty beyond the table."""
+    """The lowest and highest capability that this toolkit compiles for. Empty beyond the table."""
     row: Iterable[str] = tables.from_version_on("architectures", "toolkits", (*numbers(cuda), 9)[:2]) or ()
     return tuple(found for text in row if (found := capability(text))) if numbers(cuda) < (14,) else ()
 

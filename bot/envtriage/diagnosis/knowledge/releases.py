@@ -16,7 +16,7 @@ _SERVER_EXTRAS = ("srt", "runtime-common")
 
 @lru_cache(maxsize=4096)
 def satisfies(version: str, specifier: str) -> bool:
-    """What cannot be compared is given the benefit of the doubt."""
+    """Whether the version meets the specifier. True where they cannot be compared."""
     try:
         return SpecifierSet(specifier).contains(version, prereleases=True) or not numbers(version)
     except (InvalidSpecifier, InvalidVersion):
@@ -44,7 +44,7 @@ def _depends_on_python(marker: str) -> bool:
 
 
 def known_releases(package: str) -> list[str]:
-    """Oldest first."""
+    """The package's releases in the table of early pins and in the atlas, oldest first."""
     early = (key for key in tables.load("early_pins").get(package, {}) if key != "source")
     return [*early, *(str(release.version) for release in atlas.releases(package))]
 
@@ -59,7 +59,7 @@ def triton_for(torch: str | None) -> str | None:
 
 
 def tensorflow_stack(version: str | None) -> tuple[str, str] | None:
-    """The CUDA and cuDNN of the official build."""
+    """The CUDA and cuDNN that the official build of this TensorFlow uses."""
     series = numbers(version)[:2]
     row = tables.from_version_on("releases", "tensorflow", series)
     return (row[0], row[1]) if row and series <= numbers(tables.load("releases")["tensorflow"]["newest"]) else None
@@ -67,7 +67,7 @@ def tensorflow_stack(version: str | None) -> tuple[str, str] | None:
 
 @lru_cache(maxsize=4096)
 def family(component: str) -> str:
-    """cuDNN's parts are one library, and so are cuBLAS and cuBLASLt."""
+    """The library that a component is part of: cuDNN's parts are one library, and so are cuBLAS and cuBLASLt."""
     return {"cublaslt": "cublas"}.get(component, "cudnn" if component.startswith("cudnn_") else component)
 
 
@@ -78,7 +78,7 @@ def is_library(component: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def has_title(component: str) -> bool:
-    """It is one of any vendor's main libraries. `is_library` is true only of those that NVIDIA has wheels for."""
+    """Whether the component is a main library of any vendor. `is_library` covers only those in NVIDIA's wheels."""
     return is_library(component) or (component != "source" and component in tables.load("sonames")["titles"])
 
 

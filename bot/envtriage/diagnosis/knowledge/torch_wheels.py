@@ -19,13 +19,13 @@ class TorchWheel:
     release: str
     platform: Platform
     vendor: Vendor | None
-    """None for the CPU build."""
+    """The maker of the GPUs that the wheel is built for. None for the CPU build."""
     runtime: str = ""
     """The version of CUDA or ROCm."""
 
     @cached_property
     def variant(self) -> str:
-        """As in cu128, rocm6.4, xpu or cpu. Empty on macOS, which has only the default wheel."""
+        """The build's label, such as cu128, rocm6.4, xpu or cpu. Empty on macOS, which has only the default wheel."""
         if self.platform in (Platform.MACOS_ARM64, Platform.MACOS_X86_64):
             return ""
         if self.vendor is Vendor.NVIDIA:
@@ -34,12 +34,12 @@ class TorchWheel:
 
     @property
     def version(self) -> str:
-        """What pins it. A bare release is satisfied by any variant that is already there."""
+        """The version with its label, which pins this wheel. A bare release is satisfied by any installed variant."""
         return f"{self.release}+{self.variant}" if self.variant else self.release
 
     @property
     def index(self) -> str | None:
-        """None for the general one."""
+        """The address of the index that has this wheel. None for the general index."""
         return f"{TORCH_INDEX}/{self.variant}" if self.variant else None
 
     @cached_property
@@ -61,14 +61,14 @@ class TorchWheel:
         return self.platform is not Platform.LINUX_AARCH64 or numbers(self.release) >= (2, 10)
 
     def has_code_for(self, gpu: Target) -> bool:
-        """For certain."""
+        """Whether the wheel is known for certain to have code for this GPU."""
         targets = self.targets
         return bool(targets and targets.run_on(gpu) and hardware.name_of(gpu) not in targets.unsure.split())
 
 
 @lru_cache(maxsize=128)
 def torch_wheels(platform: Platform, vendor: Vendor | None, python: str | None = None) -> tuple[TorchWheel, ...]:
-    """Oldest first, and within a release the oldest runtime first."""
+    """The wheels for a platform, vendor and Python: the oldest release first, and within it the oldest runtime."""
     wheels: list[TorchWheel] = []
     table = tables.load("torch")
     exists = table["platforms"][vendor.value].get(platform.value) if vendor else ">=1.13"

@@ -23,7 +23,7 @@ class Source:
 
 @lru_cache(maxsize=256)
 def wheel_of(version: str, platform: Platform) -> TorchWheel | None:
-    """For a version with a label of CUDA or the CPU."""
+    """The wheel of torch that a labelled version names. None unless the label is for CUDA or the CPU."""
     release, _, variant = version.partition("+")
     if cuda := is_plain(release) and cuda_of_variant(variant):
         return TorchWheel(release, platform, Vendor.NVIDIA, cuda)
@@ -36,7 +36,7 @@ def is_default(wheel: TorchWheel) -> bool:
 
 
 def major_of(wheel: TorchWheel | None) -> int | None:
-    """Of its CUDA."""
+    """The major version of the wheel's CUDA. None for a wheel that is not built for CUDA."""
     return numbers(wheel.runtime)[0] if wheel and wheel.vendor is Vendor.NVIDIA else None
 
 
@@ -49,27 +49,27 @@ def built_with(package: str, release: str) -> str | None:
 
 
 def general_wheel(package: str, release: str, platform: Platform) -> TorchWheel | None:
-    """The torch that its wheel on the general index is built with."""
+    """The wheel of torch that this release's build on the general index is compiled with."""
     torch = built_with(package, release)
     return default_wheel(torch, platform) if torch else None
 
 
 def general_major(package: str, release: str) -> int | None:
-    """The CUDA of its build on the general index."""
+    """The major version of the CUDA that this release's build on the general index is compiled for."""
     is_recent = numbers(release) >= atlas.releases(package)[-2].version.release
     torch = built_with(package, release) or (str(atlas.releases("torch")[-1].version) if is_recent else None)
     return major_of(default_wheel(torch, Platform.LINUX_X86_64)) if torch else None
 
 
 def is_on_index(package: str, release: str, torch: TorchWheel) -> bool:
-    """The torch that it came out with has this variant too."""
+    """Whether this variant's index has the release, because the torch that it came out with has the variant too."""
     wanted = (built_with(package, release), torch.variant)
     return any((wheel.release, wheel.variant) == wanted for wheel in torch_wheels(torch.platform, torch.vendor))
 
 
 @lru_cache(maxsize=1024)
 def source_of(package: str, release: str, torch: TorchWheel) -> Source | None:
-    """None where no index is known to have this release for that torch."""
+    """The index that has this release in a build for this wheel of torch. None where none is known."""
     made_for = built_with(package, release)
     is_same_major = bool(major_of(torch)) and general_major(package, release) == major_of(torch)
     on_index = is_on_index(package, release, torch)

@@ -16,11 +16,11 @@ class Profile:
     said: tuple[str, ...] = ()
     """The kinds of words by which a reporter says that the GPU is this vendor's."""
     torch_library: str | None = None
-    """What stands for it in the names of torch's libraries, as in libtorch_hip.so."""
+    """The vendor's word in the names of torch's libraries, such as "hip" in libtorch_hip.so."""
     visibility: tuple[str, ...] = ()
     """The variables that choose GPUs by number."""
     targets_variable: str | None = None
-    """Tells torch's extension builder which GPUs to compile for."""
+    """The variable that tells torch's extension builder which GPUs to compile for."""
 
 
 PROFILES = {

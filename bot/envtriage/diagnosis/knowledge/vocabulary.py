@@ -23,7 +23,7 @@ class Vendor(str, Enum):
 class Version:
     text: str
     fact: Fact | None = None
-    """None where an error line gave it."""
+    """The fact that gives the version. None where an error line gave it."""
 
     def __str__(self) -> str:
         return self.text
@@ -38,17 +38,17 @@ class Version:
 
     @property
     def series(self) -> tuple[int, ...]:
-        """(2, 7) for 2.7.1+cu128."""
+        """The major and minor numbers: (2, 7) for 2.7.1+cu128."""
         return self.numbers[:2]
 
     @property
     def release(self) -> str | None:
-        """Without its variant. Nightly, source and container builds are no release."""
+        """The version without its variant. None for nightly, source and container builds, which are no release."""
         return release_of(self.text)
 
     @property
     def is_observed(self) -> bool:
-        """A program saw it in the running Python. `conda list` may describe another environment."""
+        """Whether a program saw this version in the running Python. `conda list` may describe another environment."""
         return self.fact is not None and self.fact.role is not Role.STATED and self.fact.via != "conda"
 
     def is_older_than(self, other: "Version") -> bool:
@@ -65,18 +65,18 @@ class Requirement:
     specifier: str
     owner: str | None = None
     fact: Fact | None = None
-    """None where a table or an error line gave it."""
+    """The fact that gives the requirement. None where a table or an error line gave it."""
 
     @classmethod
     def parse(cls, text: str) -> "Requirement":
-        """As the catalogue captures one: a name, then at least one bound."""
+        """The requirement in a text that the catalogue captured: a name, then at least one bound."""
         return cls(*split_requirement(text))
 
     def __str__(self) -> str:
         return f"{self.package}{self.specifier}"
 
     def accepts(self, version: Version) -> bool:
-        """Whatever the variant."""
+        """Whether the version meets the specifier, whatever variant either names."""
         return releases.satisfies(version.text, without_labels(self.specifier))
 
     @property
@@ -92,13 +92,13 @@ class Targets:
     text: str
     fact: Fact | None = None
     unsure: str = ""
-    """Those that it may have too."""
+    """The further targets that the binary may or may not have."""
 
     def run_on(self, gpu: hardware.Target) -> bool:
         return hardware.runs_on(self.text, gpu)
 
     def lack(self, gpu: hardware.Target) -> bool:
-        """Another vendor's list says nothing about this GPU."""
+        """Whether the binary certainly has no code for this GPU. Another vendor's list says nothing about it."""
         is_comparable = isinstance(gpu, str) == ("gfx" in self.text)
         return is_comparable and not hardware.runs_on(f"{self.text} {self.unsure}", gpu)
 

@@ -27,14 +27,20 @@ _PLACES = {Installer.USER_SITE: ("--user",), Installer.UV_SYSTEM: ("--system",)}
 
 
 def requirement_of(install: Install) -> str:
-    """A bare release is satisfied by any variant that is there already, so the label is pinned too."""
+    """The requirement to give the installer.
+
+    It pins the label too, since any installed variant meets a bare release.
+    """
     extras = f"[{','.join(install.extras)}]" if install.extras else ""
     label = f"+{install.variant}" if install.index and install.variant and install.package in _WITH_CONDAS_TORCH else ""
     return f"{install.package}{extras}{install.specifier}{label}"
 
 
 def steps_of(plan: Plan, stack: Stack) -> Iterator[Step]:
-    """Removals first, and a vendor's index before the general one, so that nothing fetches another torch."""
+    """The installers' calls that carry out the plan.
+
+    Removals come first, and a vendor's index before the general one, so that nothing fetches another torch.
+    """
     environment = stack.environment
     by_conda = [one for one in plan.installs if _is_for_conda(one, plan, stack)]
     by_wheel = [one for one in plan.installs if one not in by_conda]

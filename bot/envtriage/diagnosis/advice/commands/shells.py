@@ -37,18 +37,21 @@ _LOOKS = {
 
 
 def own_python(installer: Installer) -> str | None:
-    """How its Python is started, where a bare `python` is another."""
+    """The command that starts this installer's Python. None where a bare `python` does."""
     return _PYTHONS.get(installer)
 
 
 def can_spell(plan: Plan, environment: Environment) -> bool:
-    """False where cmd would have to put one variable into the replacement of another."""
+    """Whether the user's shell can express the plan. cmd cannot put one variable into the replacement of another."""
     entries = (entry for one in plan.variables if isinstance(one, DropEntries) for entry in one.entries)
     return environment.shell != "cmd" or all(re.fullmatch(r"[A-Za-z]:[^$]+", entry) for entry in entries)
 
 
 def is_for_a_cell(plan: Plan, environment: Environment) -> bool:
-    """A cell's shell ends with its line, so whatever sets a variable for later lines is for a terminal."""
+    """Whether the commands are for a notebook's cell.
+
+    A cell's shell ends with its line, so whatever sets a variable for later lines is for a terminal.
+    """
     is_for_a_terminal = plan.for_a_build or (plan.variables and environment.is_windows)
     return environment.installer is Installer.NOTEBOOK and not is_for_a_terminal
 
@@ -69,7 +72,7 @@ def lines_of(plan: Plan, steps: tuple[Step, ...], environment: Environment, trus
 
 
 def _in_a_cell(line: str) -> str:
-    """`%pip` belongs to the kernel's Python."""
+    """The command as a notebook's cell takes it. pip becomes `%pip`, which belongs to the kernel's Python."""
     if line.startswith("python -m pip "):
         return "%" + line.removeprefix("python -m ")
     return f"!{line}"
@@ -90,13 +93,16 @@ class _Shell:
         return " ".join([program, step.action, *map(self._word, step.arguments)])
 
     def _word(self, text: str) -> str:
-        """Every shell takes double quotes, but only single ones keep bash from expanding `!`."""
+        """The argument, quoted if it needs to be.
+
+        Every shell takes double quotes, but only single ones keep bash from expanding `!`.
+        """
         if re.fullmatch(r"[\w.=+:/-]+", text):
             return text
         return f"'{text}'" if "!" in text and not self.environment.is_windows else f'"{text}"'
 
     def _folder_of_package(self, module: str) -> str:
-        """The reporter's Python says where it is, so that no text has to."""
+        """A command that prints a package's folder, so that no path has to be taken from the reporter's text."""
         return f'{self.python} -c "import {module} as m; print(m.__path__[0])"'
 
 
@@ -123,7 +129,7 @@ class _Sh(_Shell):
             yield " ".join([*env, *assignments, self.python, SCRIPT])
 
     def _value(self, change: VariableChange, so_far: str | None) -> str | None:
-        """None unsets it."""
+        """The variable's new value, spelt for sh. None if the variable is to be unset."""
         match change:
             case SetVariable():
                 return self._path(change.value)
@@ -137,7 +143,10 @@ class _Sh(_Shell):
         return None
 
     def _without(self, change: DropEntries) -> str | None:
-        """What stays is spelt out only where it is a system's folder. Otherwise the shell's own value is filtered."""
+        """The search path without the dropped entries.
+
+        The rest is spelt out only if all of it is trusted folders. Otherwise the shell's own value is filtered.
+        """
         entries = self.environment.case.entries_of(change.name)
         kept = [entry for entry in entries if entry not in change.entries]
         if entries and all(map(self.trust.allows_folder, kept)) and change.name != "PATH":
@@ -148,7 +157,10 @@ class _Sh(_Shell):
 
     @staticmethod
     def _path(path: str) -> str:
-        """The collector writes `~` and `$USER` for what is private. Only those are left for the shell to expand."""
+        """The path, quoted for sh.
+
+        Only `~` and `$USER`, which the collector writes for what is private, are expanded.
+        """
         home = "~/" if path.startswith("~/") else ""
         return home + '"$USER"'.join(part and shlex.quote(part) for part in path.removeprefix(home).split("$USER"))
 
@@ -172,7 +184,7 @@ class _PowerShell(_Windows):
         return "; ".join([*(f"$env:{name} = '{value}'" for name, value in step.variables.items()), self._call(step)])
 
     def while_all_succeed(self, calls: list[str]) -> str:
-        """The PowerShell that comes with Windows has no `&&`."""
+        """The calls on one line that stops at the first failure. The PowerShell that comes with Windows has no `&&`."""
         first, *others = calls
         return f"{first}; if ($?) {{ {self.while_all_succeed(others)} }}" if others else first
 

@@ -61,9 +61,9 @@ def _well_known() -> frozenset[str]:
 @dataclass(frozen=True)
 class Trust:
     is_local: bool = False
-    """The facts were gathered on the machine that the commands are for."""
+    """Whether the facts were gathered on the machine that the commands are for."""
     own_packages: frozenset[str] = frozenset()
-    """Those that the repository's settings name."""
+    """The packages that the repository's settings name."""
 
     def allows(self, change: Change) -> bool:
         """Whether a command may make this change. A kind that is not listed here is refused."""
@@ -99,7 +99,7 @@ class Trust:
                 return bool(change.entries) and all(map(_is_plain, change.entries))
 
     def allows_folder(self, folder: str) -> bool:
-        """Whether a command may name it as a place that code is loaded from."""
+        """Whether a command may name this folder as a place that code is loaded from."""
         return _is_plain(folder) and bool(self.is_local or _SYSTEM_FOLDER.fullmatch(folder))
 
     def _knows(self, package: str, is_installed: bool) -> bool:

@@ -12,11 +12,14 @@ from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.plans import How, Install, Plan, Step
 
 WITHIN_THE_PROJECT = ("-r", "pyproject.toml")
-"""With these, `uv pip install` fails where it would break one of the project's requirements."""
+"""The arguments that make `uv pip install` fail where it would break one of the project's requirements."""
 
 
 def locking(installs: Sequence[Install]) -> Iterator[Step]:
-    """The step without which `uv run` would put the locked releases back. It passes over what is not locked."""
+    """The step that moves the packages in the lock file, so that `uv run` does not put the old releases back.
+
+    It passes over what is not locked.
+    """
     moved = [one for one in installs if one.how is not How.FROM_CHECKOUT and not _keeps_its_release(one)]
     if moved:
         yield Step(

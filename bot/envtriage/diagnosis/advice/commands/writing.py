@@ -46,7 +46,10 @@ def _sentence(text: str, then: Iterable[str], end: str) -> str:
 
 
 def _as_another_image(plan: Plan, image: str) -> Plan:
-    """An image's framework is compiled together with the rest, and a change by pip is lost with the container."""
+    """The plan, changed to ask for another tag of the image.
+
+    An image's framework is compiled together with the rest, and a change by pip is lost with the container.
+    """
     holding = tuple(
         installers.requirement_of(one) for one in plan.installs if one.package in ("torch", "vllm", "sglang")
     )

@@ -36,7 +36,10 @@ def newest_first(release: str) -> tuple[int, ...]:
 
 @lru_cache(maxsize=_CACHED)
 def series_between(package: str, current: str, release: str) -> int:
-    """How many series lie between them: negative for going back. xformers counts its releases in the third number."""
+    """How many series `release` is ahead of `current`: negative for going back.
+
+    xformers counts its releases in the third number.
+    """
     places = 3 if package == "xformers" else 2
     series = _series(package, places)
     return bisect(series, numbers(release)[:places]) - bisect(series, numbers(current)[:places])

@@ -1,4 +1,4 @@
-"""What a goal is given."""
+"""What a goal is given to make its plans from: the machine's packages, and the fault's error lines."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class Situation:
 
     @property
     def uses_torch(self) -> bool:
-        """By the reports, the traceback, or the hint that torch adds to a failed kernel."""
+        """Whether torch is in use, by the reports, the traceback, or the hint that torch adds to a failed kernel."""
         passed = (frame.package for sign in self.signs[:5] for frame in sign.frames)
         is_hinted = self.environment.surroundings.mentions("TORCH_USE_CUDA_DSA", "TORCH_USE_HIP_DSA")
         return bool(self.stack.version("torch")) or "torch" in passed or is_hinted
@@ -88,7 +88,10 @@ def _in_words(install: Install) -> str:
 
 
 def _highest_python(installs: Sequence[Install], stack: Stack) -> str | None:
-    """Where the Python is unknown, and may well be too new for the plan."""
+    """The newest Python that has wheels for all the installs.
+
+    None unless the Python is unknown, and may well be newer than that.
+    """
     known = (atlas.release(one.package, one.version or "") for one in installs)
     highest = min((stack.pythons_of(one)[-1] for one in known if one), key=numbers)
     return highest if numbers(highest) < min(numbers(stack.pythons[-1]), _NEWEST_COMMON_PYTHON) else None

@@ -41,7 +41,7 @@ class _Requirements:
         self.binding = [one for one in stack.requirements if self._is_binding(one)]
 
     def _is_binding(self, requirement: Requirement) -> bool:
-        """Whether a plan has to meet it. One that is broken already stays so, unless it is the fault."""
+        """Whether a plan has to meet this requirement. One that is broken already stays so, unless it is the fault."""
         version = self._version(requirement.package, _UNMOVED)
         is_to_mend = requirement.owner in self.wish.mend and requirement.package in self.wish.mend
         return is_to_mend or not version or release_cache.accepts(requirement.specifier, version)

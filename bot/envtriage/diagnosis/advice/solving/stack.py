@@ -27,7 +27,7 @@ _BROUGHT_BY_TORCH = {"cuda-toolkit", "cuda-bindings", "triton", "triton-rocm", "
 
 @lru_cache(maxsize=1024)
 def is_brought_by_torch(package: str) -> bool:
-    """Each variant of torch pins its own, so the installer moves it along."""
+    """Whether torch installs this package. Each variant of torch pins its own, so the installer moves it along."""
     return package.startswith("nvidia-") or package.removeprefix("pytorch-") in _BROUGHT_BY_TORCH
 
 
@@ -37,7 +37,7 @@ class Stack:
     assumed: Mapping[str, str] = field(default_factory=dict)
     """Versions that an error line gave, for where the reports have none."""
     cuda_of_torch: str | None = None
-    """Likewise."""
+    """The CUDA of torch's build as an error line gave it, for where the reports have none."""
 
     @property
     def case(self) -> Case:
@@ -47,7 +47,7 @@ class Stack:
         return replace(self, assumed={**self.assumed, package: version.text}) if version else self
 
     def distribution(self, name: str) -> str:
-        """onnxruntime-gpu, where that is what provides onnxruntime."""
+        """The installed distribution that provides a name, such as onnxruntime-gpu for onnxruntime."""
         machine = self.case.machine
         installed = (other for other in imports.distributions_of(machine, name) if machine.all(other, Role.INSTALLED))
         return name if machine.all(name, Role.INSTALLED) else next(installed, name)
@@ -67,13 +67,16 @@ class Stack:
         return fact.version if fact else None
 
     def _implied(self, package: str) -> str | None:
-        """jax does not run without the jaxlib of its time, and refuses a later one."""
+        """The release of jaxlib that jax's release implies.
+
+        jax does not run without the jaxlib of its time, and refuses a later one.
+        """
         jax = self.release("jax") if package == "jaxlib" and not self.is_absent(package) else None
         earlier = (one for one in reversed(atlas.releases(package)) if one.version.release <= numbers(jax))
         return next((str(one.version) for one in earlier), None) if jax else None
 
     def release(self, package: str) -> str | None:
-        """None for what no index has: a nightly, a build from source, or a vendor's own."""
+        """The installed release. None for what no index has: a nightly, a build from source, or a vendor's own."""
         return release_of(self.version(package))
 
     def is_custom(self, package: str) -> bool:
@@ -84,17 +87,20 @@ class Stack:
 
     @cached_property
     def _has_jetsons_torch(self) -> bool:
-        """NVIDIA's builds for it may carry a release's plain number."""
+        """Whether torch is NVIDIA's build for a Jetson, which may carry a release's plain number."""
         machine = self.case.machine
         return machine.is_jetson and bool(machine.built_cuda("torch")) and "+cu" not in (self.version("torch") or "")
 
     @cached_property
     def is_torch_tied(self) -> bool:
-        """A vendor's plugin is made for this very release, and is on no index that the atlas knows."""
+        """Whether a vendor's plugin holds torch at its release.
+
+        Such a plugin is made for one release, and is on no index that the atlas knows.
+        """
         return any(map(self.version, tables.load("advice")["packages"]["tie-torch"]))
 
     def is_on_an_index(self, package: str, release: str | None) -> bool:
-        """False where the general index is known to lack it. None stands for any recent release."""
+        """Whether the general index may have this release. A `release` of None stands for any recent one."""
         if package == "paddlepaddle-gpu":
             # Its other builds, and all from 3 on, are only on its own indexes.
             return bool(release and is_plain(release) and numbers(release)[0] in (1, 2))
@@ -110,7 +116,7 @@ class Stack:
 
     @property
     def is_listed(self) -> bool:
-        """What the reports do not name beside torch is not installed."""
+        """Whether the reports list torch's companions, so that one they do not name is not installed."""
         return bool(self.case.machine.whole or self.case.machine.all("torch", Role.INSTALLED))
 
     @cached_property
@@ -124,7 +130,7 @@ class Stack:
 
     @cached_property
     def pythons(self) -> tuple[str, ...]:
-        """Those that it may be: the installed wheels narrow down an unknown one."""
+        """The Pythons that the machine may have. Where none is named, the installed wheels narrow them down."""
         if self.python:
             return (self.python,)
         known = [found for name in self._in_atlas if (found := atlas.release(name, self.version(name) or ""))]
@@ -132,7 +138,7 @@ class Stack:
         return tuple(one for one in PYTHONS if all(one in pythons for pythons in served)) or PYTHONS
 
     def pythons_of(self, release: atlas.Release) -> tuple[str, ...]:
-        """The ones among `pythons` that it has a wheel for."""
+        """The Pythons among `pythons` that this release has a wheel for."""
         return _pythons_of(release, self.pythons, self.platform, self._glibc)
 
     @cached_property
@@ -154,7 +160,10 @@ class Stack:
         return default_wheel(release, self.platform)
 
     def variant_of(self, companion: str) -> str | None:
-        """Of torchvision or torchaudio. An installer lists the general index's wheel without a label."""
+        """The variant of the installed torchvision or torchaudio.
+
+        An installer lists the general index's wheel without a label.
+        """
         version, cuda = self.version(companion) or "", self.case.machine.built_cuda(companion)
         if "+" in version or cuda:
             return version.partition("+")[2] or f"cu{series_of(str(cuda)).replace('.', '')}"
@@ -169,7 +178,7 @@ class Stack:
 
     @cached_property
     def requirements(self) -> tuple[Requirement, ...]:
-        """Of the installed packages. What a report prints beats the atlas."""
+        """The requirements of the project and of the installed packages. What a report prints beats the atlas."""
         machine = self.case.machine
         printed = [one for on_a_package in machine.requirements.values() for one in on_a_package]
         covered = {(one.owner, one.package) for one in printed}
@@ -188,7 +197,7 @@ class Stack:
         return _requirements(package, release, self.pythons[-1], self.platform, extras)
 
     def atlas_requirements_of(self, package: str, release: str, extras: tuple[str, ...]) -> tuple[Requirement, ...]:
-        """Those on the atlas's packages. The installer sees to the rest."""
+        """A release's requirements on the packages that the atlas holds. The installer sees to the rest."""
         return _atlas_requirements(package, release, self.pythons[-1], self.platform, extras)
 
     def pin_of_torch(self, package: str) -> Requirement | None:
@@ -196,7 +205,7 @@ class Stack:
 
     @cached_property
     def extensions(self) -> list[str]:
-        """What was compiled against this torch, and cannot be moved along with it."""
+        """The packages that were compiled against this torch, and cannot be moved along with it."""
         built_here = (name for name in variants.COMPANIONS if self.is_custom(name))
         return [*(name for name in tables.load("advice")["extensions"] if self.version(name)), *built_here]
 

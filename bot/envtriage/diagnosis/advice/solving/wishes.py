@@ -10,7 +10,7 @@ from envtriage.diagnosis.knowledge.vocabulary import Requirement
 @dataclass(frozen=True)
 class Wish:
     requirements: Sequence[Requirement] = ()
-    """One with an owner is also met by moving that owner."""
+    """The requirements to meet. One that has an owner is also met by moving that owner."""
     mend: frozenset[str] = frozenset()
     """Packages whose requirements on each other have to hold, although they are broken now."""
     install: Sequence[str] = ()
@@ -31,4 +31,4 @@ class Choices:
     """The new release of each package that moves."""
     torch: TorchWheel | None = None
     held: frozenset[str] = frozenset()
-    """These keep their release, since the other side of a requirement gave way."""
+    """Packages that keep their release, since the other side of a requirement gave way."""

@@ -22,7 +22,10 @@ _IN_EVERY_RELEASE = frozenset(
 
 
 def is_from_an_empty_folder(case: Case, name: MissingName) -> bool:
-    """A folder without `__init__.py` imports as an empty module, for which Python knows no location."""
+    """Whether the name was looked up in a folder that has lost the package's files.
+
+    A folder without `__init__.py` imports as an empty module, for which Python knows no location.
+    """
     if name.location != "unknown location":
         return False
     if name.top == "cuda":  # It never has that file.
@@ -52,14 +55,17 @@ def damage_behind(case: Case, name: MissingName) -> str | None:
 
 
 def _may_be_lacking(name: MissingName, history: History) -> bool:
-    """It is made only under some condition, or not imported yet."""
+    """Whether a sound install may lack the name, because it is defined under a condition or not imported yet."""
     is_half_imported = any(sign.has("partially-initialized") or sign.has("not-a-package") for sign in name.signs)
     is_unimported = name.lookup is Lookup.ATTRIBUTE and atlas.needs_its_own_import(name.path)
     return is_half_imported or is_unimported or any(map(history.is_conditional, history.releases))
 
 
 def _fails_to_load_itself(name: MissingName, history: History) -> bool:
-    """Every release can be imported. A name that fails later, or that none ever had, may be its own bug."""
+    """Whether the package misses its own name while it is being imported.
+
+    Every release can be imported. A name that fails later, or that none ever had, may be its own bug.
+    """
     caller = name.caller
     if not (caller and caller.environment is not None and caller.function == "<module>"):
         return False
@@ -69,7 +75,10 @@ def _fails_to_load_itself(name: MissingName, history: History) -> bool:
 
 
 def _is_in_the_installed_release(case: Case, name: MissingName, history: History) -> bool:
-    """A version that somebody typed, or that another pip listed, may not be the one that is imported."""
+    """Whether the release that is imported is known to have the name.
+
+    A version that somebody typed, or that another pip listed, may not be the one that is imported.
+    """
     machine = case.machine
     installed = machine.version(history.package)
     has_it = bool(installed and history.has(installed.text) is Answer.YES)
@@ -83,7 +92,7 @@ def _is_in_the_installed_release(case: Case, name: MissingName, history: History
 
 
 def _is_younger_than_the_atlas(history: History, python: str | None) -> bool:
-    """No release from before the atlas installs on this Python."""
+    """Whether this Python is so new that no release from before the atlas installs on it."""
     oldest = atlas.release(history.package, history.read[0])
     if not (oldest and python and python.startswith("3.1")):
         return False

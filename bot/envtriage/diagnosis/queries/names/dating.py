@@ -29,11 +29,14 @@ class Gap:
     installed: Version | None
     is_too_old: bool
     first: Change | None
-    """None where the stretch begins with the atlas."""
+    """The change that begins the stretch. None where the atlas's oldest release has the name."""
     end: Change | None
-    """None where it reaches the newest release."""
+    """The change that ends the stretch. None where the newest release has the name."""
     is_either_side: bool = False
-    """No version is known, and releases on both sides of the stretch lack the name. The newer ones are commoner."""
+    """Whether no version is known, and releases on both sides of the stretch lack the name.
+
+    The newer ones are commoner.
+    """
 
     @property
     def package(self) -> str:
@@ -60,7 +63,10 @@ class Gap:
 
     @property
     def dates(self) -> str:
-        """A boundary is named as the change itself only where the release beside it certainly lacks the name."""
+        """The clause that dates the name, such as "torch added in 2.4".
+
+        It says "added" or "removed" only where the neighbouring release certainly lacks the name.
+        """
         first, end, package = self.first, self.end, self.package
         if first and end and self.is_either_side:
             return f"{package} has only from {first.release} to {end.before}"
@@ -101,7 +107,10 @@ def _gap_at(name: MissingName, history: History, installed: Version, release: Re
 
 
 def _stand_ins(read: Sequence[Release], release: Release) -> list[Release]:
-    """The releases read that this one may be like. A nightly is between two; a patch is like the next of its series."""
+    """The releases in the atlas that this one may be like.
+
+    A nightly lies between two, and a patch is like the next of its series.
+    """
     before = [other for other in read if other < release][-1:]
     after = [other for other in read if other >= release][:1]
     is_like_the_next = after and not release.is_prerelease and after[0].release[:2] == release.release[:2]
@@ -130,7 +139,7 @@ def _gap_anywhere(name: MissingName, history: History, python: str) -> Iterator[
 
 
 def _may_be_just_absent(name: MissingName, history: History, python: str) -> bool:
-    """The whole package may not be installed."""
+    """Whether the error may only mean that the whole package is not installed."""
     if name.lookup is not Lookup.MODULE or (name.parent and name.parent not in _NAMESPACE_PACKAGES):
         return False
     # Once a module is dropped, an older release is the remedy either way. The Python tells a report from before that.
@@ -141,7 +150,11 @@ def _may_be_just_absent(name: MissingName, history: History, python: str) -> boo
 def _gap_beside(
     name: MissingName, history: History, installed: Version | None, lacking: Release, oldest: Release | None = None
 ) -> Gap:
-    """A name that an earlier release had was removed, even if it came back later. A backport is no earlier."""
+    """The gap between a release that lacks the name and the nearest stretch that has it.
+
+    A name that an earlier release had counts as removed, even if it came back later. A backport does not count as an
+    earlier release.
+    """
     stretches = history.stretches()
     earlier = [
         (first, end) for first, end in stretches if end and end.after <= lacking and not _is_backport(first, end)
@@ -154,7 +167,7 @@ def _gap_beside(
 
 
 def _is_backport(first: Change | None, end: Change) -> bool:
-    """Only late patches of one series have it."""
+    """Whether the stretch is a backport: only late patches of one series have the name."""
     return bool(first and first.before.release[:2] == end.before.release[:2] != end.after.release[:2])
 
 
@@ -164,7 +177,7 @@ def _installs_on(package: str, version: Release, python: str) -> bool:
 
 
 def _sound_installs_may_lack(gap: Gap) -> bool:
-    """A release that has the name may still raise this error, so the error does not date the install."""
+    """Whether a release that has the name may still raise this error, which then does not date the install."""
     name, history = gap.name, gap.history
     if "." in name.parent and all(map(history.is_conditional, history.releases)):
         # It depends on how the package was built, as all of torch.distributed does.
@@ -173,7 +186,7 @@ def _sound_installs_may_lack(gap: Gap) -> bool:
 
 
 def _is_another_module(name: MissingName) -> bool:
-    """What was imported under the provider's name is a script, an empty folder, or not yet loaded."""
+    """Whether the module that lacks the name is a script, an empty folder, or a provider that is only half loaded."""
     if any(sign.has("circular-import") or sign.has("not-a-package") for sign in name.signs):
         return True
     if name.location == "unknown location":

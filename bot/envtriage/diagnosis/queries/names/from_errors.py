@@ -25,10 +25,10 @@ class Lookup(Enum):
 @dataclass(frozen=True)
 class MissingName:
     path: str
-    """Dotted, such as "numpy.float". Of a model type, its name alone."""
+    """The dotted name, such as "numpy.float". For a model type, its name alone."""
     lookup: Lookup
     signs: Sequence[Sign]
-    """Every line that says so. A title repeats an error without its frames, so the one with frames is first."""
+    """The lines that say it is missing. Those with frames come first, since a title repeats an error without them."""
 
     @property
     def sign(self) -> Sign:
@@ -46,7 +46,7 @@ class MissingName:
 
     @cached_property
     def history(self) -> atlas.History | None:
-        """None where the atlas does not hold its provider."""
+        """The releases that have the name. None where the atlas does not hold its provider."""
         if self.lookup is Lookup.MODEL_TYPE:
             return atlas.model_type(self.path)
         if self.lookup is Lookup.MODULE:
@@ -80,14 +80,14 @@ class MissingName:
 
     @cached_property
     def is_wanted_by_data(self) -> bool:
-        """A checkpoint or a pickle holds the name, and the caller only looks it up."""
+        """Whether a checkpoint or a pickle holds the name, and the caller only looks it up."""
         if self.lookup in (Lookup.SAVED, Lookup.MODEL_TYPE):
             return True
         return bool(self.caller and is_looked_up_by_text(self.sign, self.caller, self.path.rpartition(".")[2]))
 
     @property
     def is_providers_own(self) -> bool:
-        """The provider misses a name of its own: its bug, or files of two releases."""
+        """Whether the provider misses a name of its own, which means a bug or files of two releases."""
         return bool(self.caller and self.caller.package == self.top and not self.is_wanted_by_data)
 
     def _only_relays(self, frame: Frame) -> bool:
@@ -100,7 +100,7 @@ class MissingName:
 
 @once_for_each_case
 def missing_names(case: Case) -> list[MissingName]:
-    """Of any package, whether or not the atlas holds it."""
+    """The names that the errors say are missing, whether or not the atlas holds their package."""
     grouped: dict[tuple[str, Lookup], list[Sign]] = {}
     for sign, path, lookup in _said_to_be_missing(case):
         grouped.setdefault((path, lookup), []).append(sign)
@@ -136,12 +136,15 @@ def _said_to_be_missing(case: Case) -> Iterator[tuple[Sign, str, Lookup]]:
 
 
 def _key_of_the_model_types(sign: Sign) -> str | None:
-    """Before 4.37, transformers lets the KeyError through."""
+    """The unknown model type in a bare KeyError, which transformers lets through before 4.37."""
     in_mapping = any(frame.path.endswith("models/auto/configuration_auto.py") for frame in sign.frames[-1:])
     return sign.part("missing-key") if in_mapping and sign.value("type") == "KeyError" else None
 
 
 def _was_raised_there(sign: Sign) -> bool:
-    """A lazy module repeats the message below an error of its own, whose frames are not the caller's."""
+    """Whether the traceback's frames belong to this error line.
+
+    A lazy module repeats the message below an error of its own, whose frames are not the caller's.
+    """
     traceback = sign.failure and sign.failure.traceback
     return bool(traceback and any(raised.line == sign.symptom.line for raised in traceback.chain))

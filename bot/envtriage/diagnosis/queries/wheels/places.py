@@ -38,7 +38,7 @@ def python_of(case: Case) -> str | None:
 
 
 def possible_places(case: Case) -> list[Place]:
-    """All that the report leaves open."""
+    """Every pair of a Python and a platform that the report leaves open."""
     python, glibc = python_of(case), series_of(case.machine.version_of("glibc")) or None
     return [Place(one, platform, glibc) for one in ([python] if python else _PYTHONS) for platform in _platforms(case)]
 
@@ -63,7 +63,7 @@ def places_without(releases: Sequence[atlas.Release], places: Iterable[Place]) -
 
 
 def places_that_list(package: str, listed: Collection[Release], wanted: Release, places: list[Place]) -> list[Place]:
-    """Those where pip would list these releases, and none between them and the wanted one.
+    """The places where pip would list these releases, and none between them and the wanted one.
 
     A mirror that lags, or an index with only some releases, gives a list that fits no place.
     """
@@ -81,7 +81,7 @@ def places_that_list(package: str, listed: Collection[Release], wanted: Release,
 
 
 def describe(places: Sequence[Place], releases: Sequence[atlas.Release]) -> str:
-    """Completes "has no wheel for", and says which Pythons have one."""
+    """The words that complete "has no wheel for", and say which Pythons have one."""
     pythons, platforms = {place.python for place in places}, {place.platform for place in places}
     served = [
         python

@@ -14,7 +14,7 @@ from envtriage_parsers.versions import cuda_of_variant, numbers, series_of
 def fitting_wheels(
     case: Case, vendor: Vendor | None, *, gpus: Iterable[Target] = (), highest_cuda: str | None = None
 ) -> list[TorchWheel]:
-    """Those that this machine's platform, Python, GPUs and driver can use. What is unknown rules nothing out.
+    """The wheels that this machine's platform, Python, GPUs and driver can use. What is unknown rules nothing out.
 
     `gpus` and `highest_cuda` stand in for the machine's, where an error line knows better.
     """
@@ -33,7 +33,10 @@ def fitting_wheels(
 
 @once_for_each_case
 def installed_wheel(case: Case) -> TorchWheel | None:
-    """None for a build from source, conda or a container, and where the version shows no variant."""
+    """The official wheel of torch that is installed.
+
+    None for a build from source, conda or a container, and where the version shows no variant.
+    """
     torch = case.machine.version("torch")
     if not torch or not torch.release or "+" not in torch.text:
         return None
