@@ -15,7 +15,7 @@ _NAMES_OF_MAKERS = {
 # ROCm and XPU have kept some of CUDA's words, so those count last.
 _WORDS_OF_RUNTIMES = {
     "intel": r"\bxpu|\bsycl",
-    "amd": r"\bhip|\broc(?:m|blas)|amdgpu|\bgfx\d|tensile",
+    "amd": r"\bhip|\broc(?:m|blas|r\b)|amdgpu|\bgfx\d|tensile",
     "nvidia": r"cuda|nvidia",
 }
 # The graphics of a processor. A machine that has them may well have a card too.

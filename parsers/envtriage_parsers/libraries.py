@@ -26,9 +26,11 @@ _CUDA_HEADER = re.compile(
     r"|curand(?:_kernel)?|cusparse|cusolver(?:Dn|_common)|cupti|nvrtc|nvml|nvToolsExt|NvInfer|crt/host_\w+)\.h"
     r"|(?:thrust|cub|nv|cuda/std)/.*"
 )
+_CPP_HEADERS = "cmath|cstdlib|cstdint|cstddef|climits|iostream|string|vector|type_traits|algorithm|utility|memory|new"
 _OTHER_HEADERS = {
     "python": r"(?:.*/)?(?:Python|pyconfig)\.h",
     "c": r"(?:stdio|stdlib|assert|limits|crtdefs|corecrt|basetsd)\.h",
+    "c++": _CPP_HEADERS,
     "rocm": r"(?:hip|hipblas|hipblaslt|hipsparse|rocblas|rocprim|miopen|rccl)/.*",
     "oneapi": r"(?:level_zero|sycl)/.*|CL/sycl\.hpp",
 }
@@ -92,7 +94,7 @@ def soname_of(file: str) -> str:
 
 
 def owner_of_header(header: str) -> str | None:
-    """cuda, python, c, rocm or oneapi."""
+    """cuda, python, c, c++, rocm or oneapi."""
     if _CUDA_HEADER.fullmatch(header):
         return "cuda"
     return next((owner for owner, names in _OTHER_HEADERS.items() if re.fullmatch(names, header)), None)

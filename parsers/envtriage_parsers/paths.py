@@ -14,6 +14,9 @@ _RENAMED = re.compile(r"\.libs[/\\]|-[0-9a-f]{8}\.so")
 _CUDA_FOLDER = re.compile(r"/(?:cuda-|cu)(1\d)(?:\.\d)?/")
 _IN_A_WHEEL = re.compile(r"-packages/(nvidia/\w{1,30}|torch)/(lib|bin)$")
 _DRIVER_OR_NETWORK = re.compile(r"/nvidia/lib|driver|/wsl/|\.singularity|/compat|/efa/|ofi-nccl|mpi|ucx")
+_SYSTEM_FOLDER = re.compile(
+    r"(?:/usr)?/lib(?:64)?(?:/\w{1,12}-linux-gnu)?/?|(?i:[a-z]:[\\/]windows(?:[\\/]system32)?[\\/]?)"
+)
 _EXECUTABLE = re.compile(r"(?:[/\\](?:bin|Scripts))?[/\\]python[\w.]*$")
 _PYTHON_IN_A_PATH = re.compile(r"(?:/python3\.|/Python3|\.cpython-3|\.cp3)(\d\d?)(?=m?[/-])")
 _MOST_ENTRIES = 200
@@ -63,6 +66,11 @@ def is_a_stub(path: str) -> bool:
 
 def is_condas(path: str) -> bool:
     return bool(re.search("conda|miniforge|mamba", path))
+
+
+def is_a_system_folder(folder: str) -> bool:
+    """Whether the system's own programs get their libraries there."""
+    return bool(_SYSTEM_FOLDER.fullmatch(folder))
 
 
 def is_for_driver_or_network(folder: str) -> bool:

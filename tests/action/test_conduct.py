@@ -104,11 +104,12 @@ def test_a_quote_of_our_comment_is_no_evidence(repo, settle, repeat):
     assert issue.labels == []
 
 
-def test_a_new_report_in_quote_marks_is_read(repo, settle):
-    issue = repo.open(HEALTHY)
-    issue.comment(quoted(OLD_TORCHVISION))
+def test_a_new_report_in_quote_marks_is_not_read_and_the_comment_says_so(repo, settle):
+    issue = repo.open(OLD_DRIVER)
+    issue.comment(quoted(HEALTHY))
     settle(issue)
-    assert issue.labels == TORCHVISION_LABELS
+    assert issue.labels == DRIVER_LABELS
+    assert "counts as a quotation" in issue.comments_by()[0].body
 
 
 @pytest.mark.parametrize(("author", "other"), [("reporter", "bystander"), (None, None), ("ghost", "ghost")])

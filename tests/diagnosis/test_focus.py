@@ -41,7 +41,11 @@ def focus_of(*texts):
         ("[Feature]: a faster loader", "not-a-report"),
         ("Decoding takes twice as long", "other"),
         ("デコードが遅い", "other"),
-        (f"Decoding takes twice as long\n\nHere is the log.\n\nx.py:1: {OLD_DRIVER}", "other"),
+        (f"Decoding takes twice as long\n\nHere is the log.\n\nx.py:1: {OLD_DRIVER}", "warning"),
+        (
+            f"Decoding takes twice as long\n\nHere is the log.\n\nx.py:1: {OLD_DRIVER}" + "\nINFO loading a shard" * 9,
+            "other",
+        ),
     ],
 )
 def test_kinds(text, kind):
@@ -130,11 +134,12 @@ def test_only_a_failure_to_use_the_gpu_is_on_it(error, on_gpu):
     [
         ("Any news?", NO_CUDART),
         (f"By the way:{fenced(raised(NO_KEY))}", NO_CUDART),
-        (f"Now I get:{fenced(raised(NO_KEY))}", NO_KEY),
-        (fenced(raised(NO_KERNEL)), NO_KERNEL),
+        (f"Now I get:{fenced(raised(NO_KEY))}", NO_CUDART),
+        (fenced(raised(NO_KERNEL)), NO_CUDART),
+        (fenced(raised(NO_KERNEL)) + torch_report(), NO_KERNEL),
     ],
 )
-def test_a_later_comment_moves_the_focus_only_to_the_next_failure(later, line):
+def test_a_later_comment_moves_the_focus_only_with_a_whole_report(later, line):
     assert focus_of(fenced(raised(NO_CUDART)), later).evidence.text == line
 
 

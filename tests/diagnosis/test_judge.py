@@ -21,17 +21,29 @@ NO_NVRTC = (
     {"Import": "cupy", "Version": "13.3.0", "File": f"{SITE}/cupy/__init__.py"},
     {"Error": "OSError: libnvrtc.so.12: cannot open shared object file: No such file or directory", "Process": "cupy"},
 )
+OLD_CUDNN = sample("cudnn-old-cudnn-on-path.txt")
+CUDNN_FAILS = "RuntimeError: cuDNN error: CUDNN_STATUS_NOT_INITIALIZED"
 RUN_WORKS = {"Note": "--run: python exited with status 0."}
 
 # The texts, the cause, and its confidence. None where the fault is dropped.
 CASES = {
     "cleared": ([STUB, "It still fails:" + torch_report()], "stub-driver", None),
+    "contradicted": (["It stops under WSL2.\n\nROCk module is NOT loaded"], "driver-missing", None),
+    "routine": (
+        ["It stops.\n\nFailed to load library: libnvinfer.so.10: cannot open shared object file"],
+        "missing-library",
+        None,
+    ),
     "not-a-report": ([f"[RFC] Errors\n\n{sample('cudnn-old-cudnn-on-path.txt')}"], "shadowed-library", "note"),
-    "proven": ([f"Odd colours\n\nSee.\n{sample('cudnn-old-cudnn-on-path.txt')}"], "shadowed-library", "confirmed"),
     "works": ([collected(*NO_NVRTC, RUN_WORKS)], "missing-library", "note"),
     "cpu-meant": ([f"I run it on the CPU.\n\n{NO_CUDA}"], "cpu-only-build", "note"),
+    "confirmed": ([f"It stops.\n\n{CUDNN_FAILS}\n{OLD_CUDNN}"], "shadowed-library", "confirmed"),
     "explains": ([f"It stops.\n\n{NO_CUDART}"], "missing-library", "likely"),
+    "complaint": (["torch does not see my GPU\n\nCUDA_VISIBLE_DEVICES=-1"], "gpu-hidden", "likely"),
     "breaks": ([f"It stops.\n{AUDIO_IMPORT}{OLD_AUDIO}"], "companion-mismatch", "likely"),
+    "another-error": ([f"It stops.\n\nKeyError: 'lm_head.weight'\n{OLD_CUDNN}"], "shadowed-library", "note"),
+    "refused": ([f"Odd colours\n\nSee.\n{OLD_CUDNN}"], "shadowed-library", "likely"),
+    "differs": ([sample("cudnn-cu12-parts-on-path.txt")], "shadowed-library", "likely"),
     "gpu-and-only-output": ([f"Odd colours\n{OLD_DRIVER}"], "driver-too-old", "likely"),
     "gpu-and-spoken-of": ([f"Slow\n\nMy GPU stays cold.\n{OLD_DRIVER}"], "driver-too-old", "likely"),
     "bare": ([OLD_AUDIO], "companion-mismatch", "likely"),

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import envtriage
+from envtriage.diagnosis.case.focus.focus import FOR_THE_JUDGE
 
 DIAGNOSIS = Path(envtriage.__file__).parent / "diagnosis"
 SOURCES = {path.relative_to(DIAGNOSIS).as_posix(): path for path in sorted(DIAGNOSIS.rglob("*.py"))}
@@ -33,3 +34,9 @@ def test_only_the_case_touches_lines_and_details(name):
     assert not [
         one for one in attributes_in(name) if one.endswith((".lines", ".line_text", ".symptom.text", ".detail"))
     ]
+
+
+@pytest.mark.parametrize("name", [name for name in SOURCES if name.startswith(("rules/", "queries/", "advice/"))])
+def test_a_rule_sees_neither_the_focus_nor_the_title_nor_a_complaint(name):
+    assert not [one for one in attributes_in(name) if one.endswith((".focus", ".in_title"))]
+    assert FOR_THE_JUDGE.isdisjoint(node.value for node in nodes_of(name) if isinstance(node, ast.Constant))

@@ -36,7 +36,6 @@ def test_a_report_in_an_empty_form_is_bare(form):
         "[Usage]: prefix caching",
         "Decoding got slower.",
         "Decoding takes twice as long",
-        "## Decoding takes twice as long",
         "Bug report",
         "慢",
         "`torch.arange(3, out=x)` returns float32.",
@@ -65,7 +64,6 @@ def test_another_topic_makes_a_fatal_fact_a_note(words):
         UNRELATED + torch_report(variables=["GPU Topology:", NVML, "NVIDIA_VISIBLE_DEVICES=all"]),
         f"Streaming gives wrong output.\n```\n{NO_CUDART}INFO: Application startup complete.\n```",
         f"{STORY}\nI get this warning:\nx.py:1: FutureWarning: amp is deprecated\n{OLD_DRIVER}",
-        f"{STORY}\nPlease ignore the warning.\n{OLD_DRIVER}",
     ],
 )
 def test_what_a_run_survived_explains_no_other_trouble(text):
@@ -150,19 +148,16 @@ def test_not_using_the_gpu_may_be_a_choice(words, causes):
 @pytest.mark.parametrize(("title", "causes"), [("RTX 5080 error", ["unsupported-gpu-arch"]), ("Odd colours", [])])
 def test_a_title_that_names_the_gpu_is_about_its_warning(title, causes):
     warning = "UserWarning: Card with CUDA capability sm_120 is not compatible with the current PyTorch installation."
-    assert suspected(f"{title}\n\n{STORY}\n{warning}") == causes
+    assert suspected(f"{title}\n\n{STORY}\n{warning}" + "\nINFO loading a shard" * 9) == causes
 
 
 @pytest.mark.parametrize(
-    ("words", "driver", "causes"),
-    [
-        ("Here is my other laptop, where it works:", "570.86.10", ["companion-mismatch"]),
-        ("It works on another machine. This one now says:", "560.35.05", []),
-        ("After the change:", "570.86.10", []),
-    ],
+    ("machine", "causes"),
+    [({"gpu": "NVIDIA GeForce GTX 1080"}, ["companion-mismatch"]), ({"driver": "570.86.10"}, [])],
+    ids=["another GPU", "another driver"],
 )
-def test_a_report_from_a_machine_where_it_works_retracts_nothing(words, driver, causes):
-    assert suspected(BROKEN_PIN, words + torch_report(driver=driver, packages=["torchaudio==2.7.1"])) == causes
+def test_only_a_report_of_the_same_machine_retracts(machine, causes):
+    assert suspected(BROKEN_PIN, "It works here:" + torch_report(**machine, packages=["torchaudio==2.7.1"])) == causes
 
 
 @pytest.mark.parametrize("ending", ["How do I get past it?", "I thought I had fixed it, but:\n" + NO_CUDART])

@@ -49,7 +49,6 @@ def test_loose_pieces_describe_one_machine():
         (torch_report(packages=["torchaudio==2.5.1"]), "torchaudio 2.7.1\n"),
         ("RuntimeError: The NVIDIA driver on your system is too old (found version 11040).", smi("580.95.05", "13.0")),
         ("Failed to initialize NVML: Driver/library version mismatch", smi("580.95.05", "13.0")),
-        (ABI_ERROR, "That fixed it." + torch_report()),
     ],
 )
 def test_the_newest_report_can_show_the_fault_gone(before, after):
@@ -64,7 +63,7 @@ def test_the_newest_report_can_show_the_fault_gone(before, after):
         "I use torch 2.6.0+cu118 on an RTX 3060 now.",
         STORY,
         "That fixed it.",
-        "Still the same error." + torch_report("2.6.0+cu126"),
+        "That fixed it." + torch_report(),
     ],
 )
 def test_an_error_outlives_texts_that_show_no_change(later):

@@ -201,7 +201,7 @@ def test_the_summary_shows_the_focus_and_the_reasons(github):
     [
         ("That did not help.", True),
         ("> Update the NVIDIA driver\n\nThat did not help.", True),
-        ("> Try a smaller batch.\n\nThat did not help.", False),
+        ("> Try a smaller batch.\n\nThat did not help.", True),
         ("@Maintainer that did not help.", False),
         ("> That did not help.\n\nSays a colleague.", False),
     ],

@@ -14,7 +14,7 @@ ISSUE = [
     ("<!-- Say more. -->", Part.BLANK),
     ("### GPU model and memory", Part.FORM),
     ("RTX 4090", Part.ANSWER),
-    ("### My own heading", Part.PROSE),
+    ("### My own heading", Part.HEADING),
     ("Python version: 3.11", Part.ANSWER),
     ("- [x] I have searched.", Part.FORM),
     ("_No response_", Part.FORM),

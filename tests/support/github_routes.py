@@ -61,6 +61,7 @@ def comment_json(comment):
         **({} if comment.body is None else {"body": comment.body}),
         id=comment.id,
         user=user_json(comment.user),
+        author_association=comment.author_association,
         created_at=comment.created_at,
         updated_at=comment.edited_at or comment.created_at,
         **({"reactions": _rollup(comment.reactions)} if comment.lists_reactions else {}),

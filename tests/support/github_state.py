@@ -30,6 +30,7 @@ class Comment:
     """Pairs of login and content."""
     lists_reactions: bool = True
     """Their counts are no required part of a comment."""
+    author_association: str = "NONE"
 
     def edit(self, body):
         self.body, self.edited_at = body, now()
@@ -57,7 +58,7 @@ class Issue:
     """Tuples of kind, label, actor and time."""
 
     def comment(self, body, by="reporter"):
-        self.comments.append(Comment(by, body))
+        self.comments.append(Comment(by, body, author_association="MEMBER" if by == "maintainer" else "NONE"))
         return self.comments[-1]
 
     def comments_by(self, login=WORKFLOW_BOT):

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
+from envtriage.diagnosis.case.focus.purpose import MAINTAINERS
 from envtriage.triage.thread.marker import Marker, read_marker
 from envtriage.triage.thread.thread import Comment, Issue, Thread
 
@@ -83,6 +84,7 @@ class _Reactions(BaseModel):
 class Reply(BaseModel):
     body: _Text = ""
     user: _Someone = Field(_NOBODY, validation_alias=AliasChoices("user", "author"))
+    author_association: str | None = _either("author_association", "authorAssociation")
     reactions: _Reactions | None = None
     reaction_groups: list[_ReactionGroup] | None = _either("reactionGroups")
 
@@ -156,7 +158,14 @@ class Record(BaseModel):
             author_association=self.author_association,
         )
         comments = (
-            Comment(index, reply.body, reply.user.name, reply.user.is_bot, _UNDATED)
-            for index, reply in enumerate(self.comments)
+            Comment(
+                index,
+                reply.body,
+                reply.user.name,
+                reply.user.is_bot,
+                _UNDATED,
+                by_maintainer=reply.author_association in MAINTAINERS,
+            )
+            for index, reply in enumerate(self.comments, 1)
         )
         return Thread(issue, tuple(comments))

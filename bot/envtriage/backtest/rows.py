@@ -109,8 +109,9 @@ class Bench:
         `attach` gives the texts with their files, and remarks on those. Both callbacks may ask GitHub.
         """
         left_alone = self.reason_to_leave(record)
-        texts, remarks = ((), ()) if left_alone else attach(texts_to_read(record.as_open_thread())[0])
-        verdict = unjudged(left_alone) if left_alone else self._judge(record, texts)
+        own = texts_to_read(record.as_open_thread())
+        texts, remarks = ((), ()) if left_alone else attach(own.texts)
+        verdict = unjudged(left_alone) if left_alone else self._judge(record, texts, own.before_a_reply)
         first = self._judge(record, texts[:1]) if len(texts) > 1 else verdict
         machine, project = next(reversed(verdict.diagnosis.machines), None), self.config.project
         misses = misses_of(verdict)
@@ -133,7 +134,7 @@ class Bench:
             error_lines=error_lines_of(verdict),
             labels=verdict.labels,
             comment=self._comment(verdict, remarks),
-            first_comment=None if _gist(first) == _gist(verdict) else self._comment(first, ()),
+            first_comment=None if first.topic == verdict.topic else self._comment(first, ()),
             excerpts=tuple(excerpts_of(verdict)),
             traits=traits_of(machine) if machine else {},
             environment=environment_of(machine, project.package if project else None) if machine else Environment(),
@@ -155,19 +156,15 @@ class Bench:
             finally:
                 pool.shutdown(cancel_futures=True)
 
-    def _judge(self, record: Record, texts: Sequence[str]) -> Verdict:
-        verdict = judge(texts, self.config, filing=record.as_open_thread().issue.filing)
+    def _judge(self, record: Record, texts: Sequence[str], before_a_reply: int | None = None) -> Verdict:
+        verdict = judge(texts, self.config, filing=record.as_open_thread().issue.filing, before_a_reply=before_a_reply)
         return verdict.as_of(record.created_at, self.releases) if record.created_at else verdict
 
     def _comment(self, verdict: Verdict, remarks: Sequence[str]) -> str | None:
-        if verdict.kind is None or self.config.mode == "labels":
+        if verdict.kind is None or not verdict.speaks or self.config.mode == "labels":
             return None
         return verdict.render(verdict.kind, remarks=remarks)
 
 
 def _causes(verdict: Verdict) -> tuple[str, ...]:
     return tuple(dict.fromkeys(finding.cause for finding in verdict.suspected))
-
-
-def _gist(verdict: Verdict) -> object:
-    return verdict.kind, _causes(verdict)[:1] or [answer.entry.id for answer in verdict.replies[:1]]

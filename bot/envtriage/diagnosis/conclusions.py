@@ -1,9 +1,10 @@
 """Runs the rules, has the judge rule on each fault, and keeps one finding for each cause."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
+from envtriage.diagnosis import relevance
 from envtriage.diagnosis.advice.commands.trust import Trust
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
@@ -32,7 +33,9 @@ class _Judged:
 
     @property
     def explains_focus(self) -> bool:
-        return any(sign in self.case.focus.signs for sign in self.fault.signs)
+        return relevance.explains_focus(self.fault, self.case) or bool(
+            relevance.complaint_answered(self.fault, self.case)
+        )
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ def _unabsorbed(in_order: Sequence[_Judged]) -> list[_Judged]:
 
 def _finding(judged: _Judged, planner: Planner) -> Finding:
     fault, case = judged.fault, judged.case
-    signs = sorted(fault.signs, key=lambda sign: sign.is_said)
+    signs = [*fault.signs, *filter(None, [relevance.complaint_answered(fault, case)])]
     in_focus = [sign for sign in signs if sign in case.focus.signs]
     evidence: dict[tuple[int, int], Evidence] = {}
     for support in (*signs[:1], *in_focus[:1], *fault.evidence):
@@ -104,9 +107,8 @@ def _finding(judged: _Judged, planner: Planner) -> Finding:
             evidence.setdefault((item.source, item.line), item)
     fix = planner.fix(judged.cause.id, fault)
     shown = tuple(evidence.values())[:_MOST_EVIDENCE]
-    return Finding(
-        judged.cause.id, judged.confidence, fault.summary, shown, fix, fault.subject, tuple(fault.rows), judged.reason
-    )
+    finding = Finding(judged.cause.id, judged.confidence, fault.summary, shown, fix, fault.subject, tuple(fault.rows))
+    return replace(finding, reason=judged.reason, rests_on_an_error=bool(fault.signs and shown))
 
 
 def _lines_of(support: Support, case: Case) -> list[Evidence]:

@@ -37,13 +37,31 @@ class Breaks:
     gpu_is_seen: bool = False
     """A GPU, its driver or a loaded file shows this, so the machine is not simply one without a GPU."""
     import_of: str | None = None
-    builds: bool = False
 
 
 NOTHING = Breaks()
 ALL_GPU_WORK = Breaks(gpu_work=True, gpu_is_seen=True)
 GPU_WORK_IF_ANY = Breaks(gpu_work=True)
-BUILDS = Breaks(builds=True)
+
+
+ANY_PACKAGE = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    """Where a fault does its harm. The judge ties it to a complaint of that area, since rules see none."""
+
+    gpu: bool = False
+    """It leaves the GPU unused."""
+    builds: bool = False
+    import_of: str | None = None
+    framework: str | None = None
+    """The one framework whose use of the GPU it concerns."""
+
+
+NOWHERE = Area()
+GPU = Area(gpu=True)
+BUILD = Area(builds=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,12 +72,19 @@ class Fault:
     evidence: Sequence[Support] = ()
     """Shown after the first line that it explains."""
     breaks: Breaks = NOTHING
-    proven: bool = False
-    """The loaded files show it, and it does harm."""
+    area: Area = NOWHERE
+    is_shown: bool = False
+    """Whether the loaded files show it. That alone is no harm."""
+    is_routine: bool = False
+    """Whether working machines show it too, so that it is a fault only where somebody misses what it takes away."""
     needs_gpu: bool = False
-    """It does not matter to somebody who wants the CPU."""
-    contrary: Sequence[Fact | None] = ()
-    """Facts that the fault rules out. In a newer report than its error, one shows that it is gone."""
+    """Whether it is of no concern to somebody who wants the CPU."""
+    is_how_the_cpu_is_chosen: bool = False
+    """Whether people do just this on purpose, so that their word alone excuses it."""
+    contrary: Sequence[Support] = ()
+    """What speaks against it. Any one of these drops it."""
+    cleared_by: Sequence[Fact | None] = ()
+    """Facts that it rules out. One in a newer report than its error shows that it is gone."""
     library: str | None = None
     """The library at fault, such as "cudnn". Root causes go by it."""
     refused: Version | None = None
@@ -79,11 +104,15 @@ def fault_behind(
     goal: Goal,
     *evidence: Support,
     also: Sequence[Sign | None] = (),
-    contrary: Sequence[Fact | None] = (),
+    area: Area = NOWHERE,
+    contrary: Sequence[Support] = (),
+    cleared_by: Sequence[Fact | None] = (),
     library: str | None = None,
 ) -> Fault:
     """The one usual cause of an error line. `also` are its consequences."""
-    fault = Fault(summary, goal, (sign, *also), evidence, contrary=contrary, library=library)
+    fault = Fault(
+        summary, goal, (sign, *also), evidence, area=area, contrary=contrary, cleared_by=cleared_by, library=library
+    )
     if sign.area == "gpu" or sign.sees_gpu:
         return replace(fault, breaks=Breaks(gpu_work=True, gpu_is_seen=sign.sees_gpu))
     return fault

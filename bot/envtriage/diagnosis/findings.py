@@ -99,6 +99,8 @@ class Finding:
     rows: tuple[Row, ...] = ()
     reason: str = ""
     """Why it is suspected, or only noted."""
+    rests_on_an_error: bool = False
+    """Whether its first line of evidence is an error that it explains."""
 
     @property
     def suspected(self) -> bool:

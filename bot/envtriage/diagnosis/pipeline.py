@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from envtriage.diagnosis import overview
 from envtriage.diagnosis.advice.commands.trust import Trust
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.case.focus.focus import Focus, focus_of
+from envtriage.diagnosis.case.focus.focus import FOR_THE_JUDGE, Focus, focus_of
 from envtriage.diagnosis.case.focus.purpose import Filing
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.case.project import Project
 from envtriage.diagnosis.case.timeline import follow
 from envtriage.diagnosis.conclusions import conclude
 from envtriage.diagnosis.findings import Finding
-from envtriage.diagnosis.judge import is_worth_a_report
 from envtriage.diagnosis.queries.environment import Environment, Installer
+from envtriage.diagnosis.relevance import is_worth_a_report
 from envtriage_parsers import Reading, Role, Symptom
 from envtriage_parsers.traits import Trait
 
@@ -85,7 +85,8 @@ def diagnose(
     present = follow(readings)
     focus = focus_of(readings, present.signs, present.first, filing)
     machines = present.machines or (Machine({}, (), (), readings),)
-    cases = [Case(machine, present.signs, focus, platform, project) for machine in machines]
+    for_rules = [sign for sign in present.signs if sign.kind not in FOR_THE_JUDGE]
+    cases = [Case(machine, for_rules, focus, platform, project) for machine in machines]
     conclusions = conclude(cases, disabled, Trust(local, frozenset(own_packages)))
     lead = conclusions.case
     return Diagnosis(

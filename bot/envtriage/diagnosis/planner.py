@@ -66,7 +66,5 @@ def _harms(faults: Faults) -> set[tuple[str, str | None]]:
     A toolkit that no longer fits harms only a build that may never come.
     """
     return {
-        (cause, fault.breaks.import_of)
-        for cause, fault in faults
-        if fault.proven or fault.breaks.gpu_work or fault.breaks.import_of
+        (cause, fault.breaks.import_of) for cause, fault in faults if fault.breaks.gpu_work or fault.breaks.import_of
     }

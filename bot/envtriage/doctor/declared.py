@@ -35,7 +35,9 @@ def _requirements(pyproject: dict[str, Any]) -> Iterator[Requirement]:
     for line in (line for lines in (project.get("dependencies", ()), *groups) for line in lines):
         with suppress(requirements.InvalidRequirement, TypeError):
             wanted = requirements.Requirement(line)
-            if wanted.specifier:
+            # The examined Python may be of another release than this one, and is on the same system.
+            applies = not wanted.marker or ("python" not in str(wanted.marker) and wanted.marker.evaluate())
+            if wanted.specifier and applies:
                 yield Requirement(canonicalize_name(wanted.name), str(wanted.specifier))
 
 

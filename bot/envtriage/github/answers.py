@@ -55,6 +55,7 @@ class Comment(BaseModel):
     user: User | None = None
     created_at: AwareDatetime | None = None
     updated_at: AwareDatetime
+    author_association: str | None = None
     reactions: Reactions | None = None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from urllib.parse import quote
 
+from envtriage.diagnosis.case.focus.purpose import MAINTAINERS
 from envtriage.github import answers
 from envtriage.github.client import Client
 from envtriage.github.errors import NotFound, Refused
@@ -64,7 +65,7 @@ def read_issue(client: Client, repository: str, number: int) -> tuple[str, Issue
         closed=data.state == "closed",
         type=data.type.name if data.type else None,
         author_association=data.author_association,
-        has_marks=not data.reactions or data.reactions.thumbs_up != 0,
+        has_marks=not data.reactions or data.reactions.thumbs_up != 0 or data.reactions.eyes != 0,
     )
 
 
@@ -183,6 +184,7 @@ def _comment(data: answers.Comment) -> Comment:
         updated_at=data.updated_at,
         acknowledged=None if count is None else count > 0,
         created_at=data.created_at,
+        by_maintainer=data.author_association in MAINTAINERS,
     )
 
 

@@ -158,11 +158,12 @@ class _Pass:
 
     def _judge(self, thread: Thread, config: Config) -> tuple[Verdict, Attached]:
         contain, links = self.options.contain, self.options.links
-        texts, remarks = contain(partial(texts_to_read, thread))
+        texts, remarks, before_a_reply = contain(partial(texts_to_read, thread))
         attached = self._with_attachments(texts)
+        judging = partial(judge, config=config, links=links, filing=thread.issue.filing, before_a_reply=before_a_reply)
         while True:
             try:
-                verdict = contain(partial(judge, attached.texts, config, links, filing=thread.issue.filing))
+                verdict = contain(partial(judging, attached.texts))
                 break
             except (TooCostly, MemoryError):
                 if not attached.files:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from packaging.version import Version
 
@@ -14,17 +14,19 @@ from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage.triage import labels
 from envtriage.triage.asking import Asking, asking_for, with_own_marks
 from envtriage.triage.comment.rendering import Content, Standing, render_comment
+from envtriage.triage.comment.worth import adds_something
 from envtriage.triage.config import Config
 from envtriage.triage.links import Links
 from envtriage.triage.outdated import Outdated, Release, find_outdated, release_in_use
 from envtriage.triage.project_rules import Answer, answers, deferring_to, project_findings
 from envtriage.triage.thread.marker import Kind, Marker
 from envtriage.triage.thread.quotes import without_own_words
-from envtriage.triage.thread.responses import is_solved
+from envtriage.triage.thread.responses import Response, last_response
 from envtriage.triage.thread.secrets import read_masked
 from envtriage.triage.thread.thread import issue_text
 from envtriage.triage.why import Silenced, in_mode, why_silenced, why_silent, why_suspected
 from envtriage_parsers import Reading, Report
+from envtriage_parsers.errors.titles import code_names_in
 
 __all__ = ["Silenced", "Verdict", "issue_text", "judge", "unjudged"]
 
@@ -51,6 +53,10 @@ class Verdict:
     """Known only after `as_of`."""
     left_alone: str | None = None
     """Why nothing was read."""
+    solved: bool = False
+    """Whether the author has since said so, which ends any request for a report."""
+    is_awaited: bool = False
+    """Whether it rests on the error that the title speaks of, and that came only after a maintainer's reply."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -65,19 +71,33 @@ class Verdict:
     def reports(self) -> tuple[Report, ...]:
         return tuple(report for reading in self.readings for report in reading.reports)
 
-    @cached_property
-    def solved(self) -> bool:
-        """The author has since said so, which ends any request for a report."""
-        return is_solved(self.readings)
-
     @property
     def kind(self) -> Kind | None:
-        """The comment that a new issue would get, or None for silence."""
+        """What the bot has to say on a new issue, or None for silence."""
         if self.suspected:
             return Kind.DIAGNOSIS
         if self.replies:
             return Kind.REPLY
         return Kind.REQUEST if self.asks else None
+
+    @property
+    def speaks(self) -> bool:
+        """Whether that takes a comment. One that would only restate the error is left to the labels."""
+        is_a_restatement = self.suspected and not (self.replies or any(map(self._adds_something, self.suspected)))
+        return self.kind is not None and not is_a_restatement
+
+    def _adds_something(self, finding: Finding) -> bool:
+        return finding.cause in {rule.id for rule in self.config.rules} or adds_something(finding)
+
+    @property
+    def topic(self) -> tuple[Kind, str] | None:
+        """The kind of what it says, and the id of its lead cause or standard answer."""
+        ids = (*(finding.cause for finding in self.suspected), *(answer.entry.id for answer in self.replies), "")
+        return (self.kind, ids[0]) if self.kind else None
+
+    @property
+    def has_a_whole_report(self) -> bool:
+        return any(machine.whole for machine in self.diagnosis.machines)
 
     @property
     def asks(self) -> bool:
@@ -108,7 +128,7 @@ class Verdict:
 
     @cached_property
     def comment(self) -> str | None:
-        return self.render(self.kind) if self.kind else None
+        return self.render(self.kind) if self.kind and self.speaks else None
 
     def render(
         self, kind: Kind, recheck: int = 0, remarks: Sequence[str] = (), standing: Standing | None = None
@@ -140,6 +160,8 @@ class Verdict:
         """One sentence on why the bot speaks, asks or stays silent. It holds no reporter's text."""
         if self.left_alone:
             return f"The issue was left alone: {self.left_alone}."
+        if self.suspected and not self.speaks:
+            return f"{why_suspected(self.suspected[0])} A comment would only restate the error, so it only labels."
         if self.suspected:
             return in_mode(why_suspected(self.suspected[0]), self.config.mode)
         if self.replies:
@@ -186,12 +208,45 @@ def judge(
     platform: str | None = None,
     local: bool = False,
     project: Project = _NO_PROJECT,
+    before_a_reply: int | None = None,
 ) -> Verdict:
     """Judge one text, or an author's texts from the oldest to the newest. `platform` counts if they show none.
 
     `local` is only for a report that the caller gathered itself: commands may then name whatever it lists.
+    The texts after the first `before_a_reply` follow a maintainer's reply, and start no new topic without a report.
     """
-    readings = tuple(read_masked(without_own_words(text)) for text in ([texts] if isinstance(texts, str) else texts))
+    texts = [texts] if isinstance(texts, str) else texts
+    readings = tuple(read_masked(without_own_words(text)) for text in texts)
+    verdict_on = partial(
+        _verdict_on, config=config, links=links, filing=filing, platform=platform, local=local, project=project
+    )
+    verdict = verdict_on(readings)
+    later = readings[before_a_reply:] if before_a_reply else ()
+    if verdict.topic and later and not any(report.whole for reading in later for report in reading.reports):
+        earlier = verdict_on(readings[:before_a_reply])
+        if earlier.topic != verdict.topic:
+            is_the_titles = (
+                verdict.suspected and not earlier.topic and _is_named_in_title(verdict.suspected[0], readings[0])
+            )
+            verdict = replace(verdict, is_awaited=True) if is_the_titles else replace(earlier, readings=readings)
+    return replace(verdict, solved=last_response(texts[1:]) is Response.SOLVED)
+
+
+def _is_named_in_title(finding: Finding, issue: Reading) -> bool:
+    """Whether the title already names the symbol or the file that a later error is about, so that it is no new topic."""
+    return any(name in item.text for name in code_names_in(issue.lines[0]) for item in finding.evidence[:1])
+
+
+def _verdict_on(
+    readings: tuple[Reading, ...],
+    *,
+    config: Config,
+    links: Links,
+    filing: Filing,
+    platform: str | None,
+    local: bool,
+    project: Project,
+) -> Verdict:
     off = {**config.replaced_causes, **dict.fromkeys(config.disabled_causes, "disabled-causes")}
     filed, own_packages = with_own_marks(filing, config.bug_reports), [config.project.package] if config.project else []
     supported = (Requirement(*bound) for rule in config.supported for bound in rule.versions.items())

@@ -95,7 +95,7 @@ def is_linked_to_a_wheel_of_nvidias(reading: Reading, line: int) -> bool:
     """Whether a pasted trace of the loader names such a file as the caller, a few lines above this one."""
     callers = (
         one
-        for one in reading.lines[max(line - 12, 0) : line]
+        for one in list(filter(None, reading.lines[max(line - 60, 0) : line]))[-12:]
         if one.startswith(("ldd ", "$ ldd ")) or "needed by" in one
     )
     return any("-packages/" in caller and "/nvidia/" in caller for caller in callers)

@@ -23,6 +23,14 @@ _GPU_AT_WORK = re.compile(
 _ORDINARY_ERROR = re.compile(r"(?:Key|Index|Value|FileNotFound|ZeroDivision|torch[\w.]*OutOfMemory)Error")
 _BUILDING = re.compile(r"build|compil|setup|extension|jit|triton|inductor|\.so\b", re.IGNORECASE)
 _FAILED_START = re.compile(r"(?:Import|System)Error(?::? *$|: .*(?:initiali[sz]|failed to import))")
+# Such a message says only that something did not start, and leaves the reason to another line.
+_WRAPPER = re.compile(
+    r"(?:failed|unable) to (?:load|import|initiali[sz]e|start)|(?:could ?|can)not (?:be )?(?:load|import|initiali[sz]|start)"
+    r"|(?:original|following|previous|above) (?:errors?|exceptions?)|see the logs?",
+    re.IGNORECASE,
+)
+_OWN_REASON = re.compile(r"no such file|not found|not exist|permission|checkpoint|weights|corrupt|memory|https?:", re.I)
+_MOST_LINES_BETWEEN = 4
 _FAILED_INSTALL = re.compile(r"\binstall|\bpip\b|No module named", re.IGNORECASE)
 
 
@@ -33,6 +41,19 @@ def is_on_gpu(failure: Failure) -> bool:
     is_elsewhere = any(symptom.area in ("import", "build") for symptom in failure.known)
     is_elsewhere |= bool(_FAILED_LOOKUP.search(failure.text))
     return not is_elsewhere and bool(_ABOUT_THE_GPU.search(message)) and not _GPU_AT_WORK.search(failure.text)
+
+
+def wraps(outer: Failure, root: Failure) -> bool:
+    """Whether a failure says no more than that something did not load, and the other is a reason for that."""
+    is_a_reason = any(symptom.area in ("import", "gpu", "kernel") for symptom in root.known)
+    return is_a_reason and not outer.known and bool(_WRAPPER.search(outer.text)) and not _OWN_REASON.search(outer.text)
+
+
+def are_adjacent(one: Failure, other: Failure, reading: Reading) -> bool:
+    earlier, later = sorted((one, other), key=lambda failure: failure.line)
+    end = earlier.traceback.last_line if earlier.traceback else earlier.line
+    start = later.traceback.line if later.traceback else later.line
+    return start - end < 100 and sum(map(bool, reading.lines[end : start - 1])) <= _MOST_LINES_BETWEEN
 
 
 def leads_to(earlier: Failure, last: Failure) -> bool:

@@ -12,7 +12,10 @@ _BUILD_OUTPUT = re.compile(
     r"\[end of output\]|lines of output\]|did not run successfully|[Bb]uild backend|Backend subprocess"
 )
 _BUILT_IN_PLACE = re.compile(r"install\b[^\n]{0,40} (?:-e|--editable) |setup\.py (?:develop|build_ext)")
-_INSTALL_COMMAND = re.compile(r"\b(?:pip3? install|uv (?:add|sync)|poetry (?:add|install))\b")
+_COMMAND = re.compile(
+    r"^.*\b(?:(?P<install>pip3? install|uv (?:add|sync)|poetry (?:add|install))\b|python3? (?!-m pip)\S|import \w"
+    r"|Successfully installed|already satisfied|(?i:then|after)\b)"
+)
 # Installers take these steps only in an environment of the build's own, and uv names the remedy.
 _ISOLATED = re.compile(
     r"requirements to build|Installing build dependencies|extra-build-dependencies"
@@ -54,8 +57,14 @@ def isolation_around(error: Occurrence) -> Isolation:
     return Isolation(bool(_ISOLATED.search(around)), bool(_LEGACY.search(around)), "--no-build-isolation" in around)
 
 
-def follows_an_install_command(error: Occurrence) -> bool:
-    return any(_INSTALL_COMMAND.search(line[:300]) for line in error.reading.lines[: error.symptom.line])
+def stopped_an_installer(error: Occurrence) -> bool:
+    """Whether the error is from a build or, where only its last line is quoted, follows an install command."""
+    above = reversed(error.reading.lines[: error.symptom.line][-_LONGEST_OUTPUT:])
+    command = next(filter(None, (_COMMAND.search(line[:300]) for line in above)), None)
+    # After `pip install torch`, a missing torch is a later program's trouble.
+    arguments = command.string[command.end() :].partition("`")[0].lower() if command else ""
+    installs_it = (error.absent_package or "\n") in arguments
+    return bool(command and command["install"] and not (error.frames or installs_it)) or is_in_a_build(error)
 
 
 def shows_an_editable_install(reading: Reading) -> bool:

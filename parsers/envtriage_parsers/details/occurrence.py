@@ -10,6 +10,7 @@ from envtriage_parsers.details.marks import UndeclaredName, mark
 from envtriage_parsers.errors import catalogue
 from envtriage_parsers.errors.failures import Failure
 from envtriage_parsers.errors.frames import Frame
+from envtriage_parsers.errors.survival import shows_work
 from envtriage_parsers.errors.symptoms import EXCEPTION, EXCEPTION_CAPTURES, OTHER_WARNING
 from envtriage_parsers.gpus import stack_in
 from envtriage_parsers.model import Symptom
@@ -22,6 +23,7 @@ from envtriage_parsers.versions import package_name
 _ENVIRONMENT_FOLDER = re.compile(r"(?<![^\s(])[^\s(]{0,300}(?:site|dist)-packages")
 _NAME = re.compile(r"[a-z][a-z0-9_-]{1,60}")
 _QUOTING = re.compile(r"""[`"]|\b(?:I|[Mm]y|[Ww]e)\b""")
+_LINES_OF_A_WARNING = 6
 _MOST_NAMES = 200
 _MOST_SOURCE_LINES = 12
 
@@ -134,6 +136,20 @@ class Occurrence:
         """Whether the reporter's own sentence leads up to it."""
         before = self.line_text[: max(self.line_text.find(self.symptom.text[:20]), 0)]
         return self.reading.structure.part_at(self.symptom.line) is Part.QUOTE and bool(_QUOTING.search(before))
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it is the program's line, and the text has little other output and none of a run that works."""
+        structure, symptom = self.reading.structure, self.symptom
+        if structure.part_at(symptom.line) in (Part.REPORT, Part.FIELD_OUTPUT) or (
+            self.failure and self.failure.in_report
+        ):
+            return False
+        parts = zip(self.reading.lines, structure.parts, strict=True)
+        logged = [line for line, part in parts if part in (Part.LOG, Part.CODE, Part.UNCLEAR) and len(line) > 12]
+        return len(logged) <= symptom.last_line - symptom.line + _LINES_OF_A_WARNING and not any(
+            map(shows_work, logged)
+        )
 
     def logged_lines_below(self, within: int) -> int:
         first = self.symptom.last_line + 1

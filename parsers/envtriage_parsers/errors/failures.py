@@ -19,7 +19,7 @@ _INSTALLERS_SUMMARY = "wheel-not-built"
 # These say only that something else has failed.
 _CONSEQUENCE = re.compile(
     r"""CalledProcessError | ChildFailedError | ProcessRaisedException | ProcessExitedException | BrokenProcessPool
-    | BrokenPipeError | EOFError | CancelledError | KeyboardInterrupt | SystemExit | core\ dumped | SIGABRT
+    | BrokenPipeError | EOFError | CancelledError | KeyboardInterrupt | SystemExit | core\ dumped | SIGABRT | abort\ signal
     | [Ss]ee\ (?:the\ )?(?:root\ cause|stack\ trace|(?:logs?|errors?)\ above) | EngineDeadError | ActorDiedError
     | RuntimeError:\ (?:Couldn't|Failed\ to)\ install
     | (?:[Pp]rocess|[Ww]orker|[Ee]ngine)[\w\ ().,]{0,60}\ (?:failed|died|exited)
@@ -69,14 +69,14 @@ def find_failures(
 ) -> list[Failure]:
     """In the order of the text. `symptoms` are error lines in that order, without what is said in words."""
     failures = []
-    for traceback, own in _by_traceback(page, tracebacks, symptoms):
+    for traceback, own in _by_traceback(page, structure, tracebacks, symptoms):
         errors = [symptom for symptom in own if symptom.area != "context"]
         if not traceback and (not errors or (errors[0].survived and not _was_raised(page, errors[0]))):
             continue
         if traceback and not errors and (own or not traceback.frames):
             continue
         line = traceback.root.line if traceback else own[0].line
-        is_printed_by_report = structure.part_at(line) is Part.REPORT
+        is_printed_by_report = structure.part_at(line) in (Part.REPORT, Part.FIELD_OUTPUT)
         in_collector = traceback and any(frame.path.endswith(_COLLECTORS) for frame in traceback.frames)
         is_ignored = traceback and page.lines[max(traceback.line - 2, 0)].startswith("Exception ignored")
         failures.append(
@@ -98,7 +98,7 @@ def _was_raised(page: Page, symptom: Symptom) -> bool:
 
 
 def _by_traceback(
-    page: Page, tracebacks: Sequence[Traceback], symptoms: Sequence[Symptom]
+    page: Page, structure: Structure, tracebacks: Sequence[Traceback], symptoms: Sequence[Symptom]
 ) -> Iterator[tuple[Traceback | None, list[Symptom]]]:
     """A symptom belongs to the exception on whose line it stands, or in whose message. The rest go by line."""
     raised_at = sorted((raised.line, number) for number, one in enumerate(tracebacks) for raised in one.chain)
@@ -113,6 +113,7 @@ def _by_traceback(
             and symptom.kind != EXCEPTION
             and symptom.area != "context"
             and not symptom.survived
+            and (structure.part_at(symptom.line) is Part.REPORT) == (structure.part_at(line) is Part.REPORT)
             and page.block_of(line - 1) == page.block_of(symptom.line - 1)
             and bisect_right(starts, line) == bisect_right(starts, symptom.line)
         )

@@ -51,6 +51,11 @@ class Frame:
         return checkout and (checkout[1] or checkout[2])
 
     @property
+    def own_package(self) -> str | None:
+        """The package that holds the file: an installed one, a checkout, or a folder whose `__init__.py` it is."""
+        return self.package or (self.module if self.path.endswith("/__init__.py") and not self.is_library else None)
+
+    @property
     def environment(self) -> str | None:
         """The prefix of the Python environment that holds the file. None outside site-packages."""
         installed = _INSTALLED.match(self.path)

@@ -15,6 +15,10 @@ _IN_CODE = re.compile(
     """,
     re.VERBOSE,
 )
+# At these levels, HIP and OpenMP log every device and plug-in that they try.
+_DEBUG_LOG = re.compile(
+    r"\W{0,3}(?:[2-5]:\w{1,40}\.cpp ?:\d|(?:TARGET \w{1,12} RTL|[Ll]ibomptarget|omptarget|PluginInterface) -->)"
+)
 _LIST_ITEM = re.compile(r"""r?(["'])[^"']*\1,""")
 _DISOWNED = re.compile(
     r"""(?: \b(?:if\ you|who)\ (?:see|get|hit|encounter)s? | \bnot\ the\ same\ as | \bunlike | \bno\ longer\ (?:get|see)
@@ -34,14 +38,14 @@ _OVER = re.compile(
 )
 # The sentence goes on from the quoted error to its end, and sets no condition for that.
 _GONE = re.compile(
-    r"""[^`"]{0,300}[`"] (?:(?![.;!?]\ |n't|\b(?:not|never|nothing|if|how|hoped?|thought|only)\b).){0,60}?
-    \b(?: (?:is|was|has)\ (?:now\ )?gone | went\ away | disappeared | no\ longer\ (?:happens|occurs|appears)
+    r"""[^`"]{0,300}?[`"'] (?:(?![.;!?]\ |n't|\b(?:not|never|nothing|if|how|hoped?|thought|only)\b).){0,60}?
+    \b(?: (?:is|was|has)\ (?:now\ )?gone | went\ away | disappeared | no\ longer\ (?:happens|occurs|appears|exists|shows)
         | (?:sorted|cleared)\ (?:it|that|this)\ (?:out|up) )\b
     (?![^.]{0,80}\b(?:when|if|only|on|with|for|until|again|back|still|but)\b)
     """,
     re.VERBOSE,
 )
-_IN_QUOTES = re.compile(r"""(?:^|\s)[`"][^`"]{0,80}$""")
+_IN_QUOTES = re.compile(r"""(?:^|\s)[`"'][^`"]{0,80}$""")
 
 
 def is_only_mentioned(page: Page, index: int, offset: int) -> bool:
@@ -50,7 +54,12 @@ def is_only_mentioned(page: Page, index: int, offset: int) -> bool:
     before, after = line[max(column - _NEAR, 0) : column], line[column : column + _NEAR]
     if not before:
         return False
-    if CHECKLIST.match(line) or _IN_CODE.search(before) or _LIST_ITEM.fullmatch(before + after):
+    if (
+        CHECKLIST.match(line)
+        or _DEBUG_LOG.match(line)
+        or _IN_CODE.search(before)
+        or _LIST_ITEM.fullmatch(before + after)
+    ):
         return True
     if before.endswith('AssertionError: "') and '" does not match "' in after:
         return True

@@ -16,18 +16,22 @@ _WARNING = re.compile(
     | \bwarning(?::|s\.warn)
     | \bW\d{4}\ \d | (?:^|\ )[WI]\ \S{1,200}:\d+\]          # glog's and TensorFlow's level
     # The program says that it only tried.
-    | Failed\ to\ import\ from | Ignore\ import\ error | failed\ call\ to\ cuInit
+    | Failed\ to\ import\ from | Ignore\ import\ error | failed\ call\ to\ cuInit | ggml_cuda_init:
     | Could\ not\ load\ (?:dynamic|the\ custom\ kernel)
     """,
     re.VERBOSE,
 )
 # TensorFlow logs why it has no GPU at this level, and goes on with the CPU.
 _LOGGED_ERROR = re.compile(r"(?:^| )E \S{1,200}:\d+\]|\bE\d{4} \d")
-# A server that is up, or a training step.
 _AT_WORK = re.compile(
     r"""Application startup complete|The server is fired up|HTTP/1\.1" 200|To see the GUI go to|Running on local URL"""
     r"|Epoch \d[^\n]{0,200}[Ll]oss|\{'loss': \d"
 )
+
+
+def shows_work(line: str) -> bool:
+    """Whether it shows a server that is up, or a training step."""
+    return bool(_AT_WORK.search(line))
 
 
 @dataclass(frozen=True)

@@ -60,3 +60,9 @@ def _is_quoted_in(title: str, symptom: Symptom) -> bool:
 
 def _letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", text.lower())
+
+
+def code_names_in(title: str) -> list[str]:
+    """The long identifiers in a title, which no ordinary word or exception's name is."""
+    names = re.findall(r"\w{12,80}", title[:400])
+    return [name for name in names if re.search(r"[a-z][A-Z_]", name) and not name.endswith(("Error", "Exception"))]

@@ -30,7 +30,7 @@ _BOX = "│"
 _END_OF_BOXED_PATH = re.compile(r"\S*\d(?= in\b|$)")
 _MOST_PIECES = 4
 _BORDER = "|+*# \t"
-_PROCESS = re.compile(r"rank ?\d+|pid=\d+|\[\d+,\d+\]|default\d+")
+_PROCESS = re.compile(r"rank ?\d+|pid=\d+|\[\d+,\d+\]|default\d+|^\s*\d+:(?= )")
 _MOST_TRACEBACKS = 200
 _MOST_FRAMES = 300
 _LONGEST_CHAIN = 20

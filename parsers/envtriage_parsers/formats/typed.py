@@ -53,6 +53,8 @@ _NOT_TYPED = re.compile(
 # What follows is asked for, but not in "I cannot install it on Python 3.13".
 _INSTALLING = re.compile(r"\binstall ")
 _PLACE = re.compile(r"(?: (?:on|with|under|using) |\()(?:python [23]|windows|wsl|macos|macbook|apple)", re.IGNORECASE)
+# Such a version dates a change, and may be in a warning that every later release prints.
+_DATING = re.compile(r"(?i)\b(?:since|as of|before|prior to|until|(?:added|removed|deprecated|introduced) in) \Z")
 _MESSAGE_GOES_ON = re.compile(r"was built for:|cannot be run in")
 _NAMES = {"tf": "tensorflow", "tensorflow-gpu": "tensorflow", "paddle": "paddlepaddle"}
 # There it may be the driver's highest CUDA, copied from nvidia-smi.
@@ -69,7 +71,8 @@ def find(page: Page) -> Iterator[Report]:
             continue
         start = max(page.offset_of(index), found.start() - 200)
         wrapped = _MESSAGE_GOES_ON.search(page.text, max(found.start() - 40, 0), found.start())
-        if not (wrapped or _NOT_TYPED.search(page.text, start, found.start()) or _is_asked_for(found, start)):
+        dates = found["name"] and _DATING.search(page.text, max(found.start() - 16, 0), found.start())
+        if not (wrapped or dates or _NOT_TYPED.search(page.text, start, found.start()) or _is_asked_for(found, start)):
             facts.extend(_statement(found, index + 1))
         if len(facts) >= _MOST:
             break

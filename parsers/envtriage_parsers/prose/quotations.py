@@ -28,7 +28,7 @@ def disowned_lines(page: Page, structure: Structure) -> set[int]:
     parts, found = structure.parts, set[int]()
     lead_in = ""
     for index, part in enumerate(parts):
-        if part is Part.PROSE:
+        if part in (Part.PROSE, Part.HEADING):
             lead_in = page.lines[index]
         elif lead_in and part is not Part.BLANK:
             if _disowns(lead_in[-_LONGEST_LEAD_IN:].lower()):

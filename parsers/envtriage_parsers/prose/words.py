@@ -25,8 +25,9 @@ _FRAGMENTS = {
     "whole": r"\b(?![ -](?:mem|graph|stream|kernel|ops?\b|\d|index|ids?\b|util|tensor|cache|delegate|direct|home"
     r"|efficient|fully))",
 }
-_SCOPES = ("says", "prose", "titles", "anywhere", "answers", "headings")
+_SCOPES = ("says", "prose", "titles", "anywhere", "answers")
 _SUPPOSING = re.compile(r"\b(?:if|when|where|unless|whether|in case)\b[^,.;:\n]{0,30}\Z")
+_IN_THE_MANUAL = re.compile(r"\b(?:in|on|from) the (?:\w+ ){0,2}(?:documentation|docs|matrix|readme)\b")
 _GUESSING = re.compile(
     r"\b(?:maybe|perhaps|probably|possibly|might|may|could|can|would|think|thought|guess|suspect|assume|believe|seems?"
     r"|if|whether|what|how|why|hop(?:e[ds]?|ing)|says?|said|suggests?|supposed|none|nothing|neither|not sure)\b|\?"
@@ -52,7 +53,7 @@ def areas() -> Mapping[str, str]:
 def _patterns() -> list[tuple[str, str, re.Pattern[str]]]:
     def compiled(scope: str, choices: list[str]) -> re.Pattern[str]:
         pattern = re.sub(r"%([a-z]+)%", lambda name: _FRAGMENTS[name[1]], "|".join(choices))
-        if scope in ("answers", "headings"):
+        if scope == "answers":
             return re.compile(rf"^\W{{0,4}}(?:{pattern})$", re.MULTILINE)
         return re.compile(rf"(?=\S)(?:(?<![a-z])|(?![a-z]))(?:{pattern})", re.MULTILINE)
 
@@ -89,7 +90,7 @@ def find_words(page: Page, structure: Structure) -> Iterator[Symptom]:
     outside_reports = (
         (index + 1, line)
         for index, line in enumerate(page.lines)
-        if line and structure.parts[index] not in (Part.REPORT, Part.FORM, Part.LOG)
+        if line and structure.parts[index] not in (Part.REPORT, Part.FORM, Part.LOG, Part.FIELD_OUTPUT)
     )
     texts = {
         "says": lines_of(*WORDS),
@@ -97,7 +98,6 @@ def find_words(page: Page, structure: Structure) -> Iterator[Symptom]:
         "titles": _Lines([(1, page.lines[0][:400])] if structure.has_title else []),
         "anywhere": _Lines(outside_reports),
         "answers": _Lines((one.line, f"{one.question}: {one.answer}") for one in structure.short_answers),
-        "headings": _Lines((one.line, one.question.strip("* ")) for one in structure.headings),
     }
     said: set[str] = set()
     for kind, scope, pattern in _patterns():
@@ -120,10 +120,14 @@ def _is_meant(kind: str, found: re.Match[str], part: Part) -> bool:
         case "cpu-meant":
             return not _COMPARING.search(f"{before} {after}")
         case "gpu-unused":
-            return not (_SUPPOSING.search(before) or _BY_CHOICE.search(before[-24:] + found[0] + after[:8]))
+            return not (
+                _SUPPOSING.search(before)
+                or _IN_THE_MANUAL.search(before)
+                or _BY_CHOICE.search(before[-24:] + found[0] + after[:8])
+            )
         case "about-device":
             # Error messages speak of the GPU all the time.
-            return part in (Part.TITLE, Part.PROSE)
+            return part in (Part.TITLE, Part.PROSE, Part.HEADING)
         case "names-cause" | "solved" | "notice":
             sentence = f"{before} {after}" if kind == "notice" else f"{before}{found[0]}{after}"
             # An error's own text may give a cause or a workaround too, but never in the first person.

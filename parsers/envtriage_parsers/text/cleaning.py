@@ -1,8 +1,11 @@
 """Undoes what terminals, loggers and Markdown add to pasted text, and keeps every line at its number."""
 
 import html
+import json
 import re
 from itertools import compress
+
+from envtriage_parsers.text.unwrapping import unwrapped
 
 # The escape character is often lost, or shown as a symbol, by the time that text reaches an issue.
 _COLOUR = re.compile(r"(?:[\x1b␛\ufffd←]|\\x1b|\\033|\\u001b|\^\[)\[[0-9;?]{0,24}[A-Za-z]")
@@ -59,10 +62,10 @@ _MAY_HAVE_PREFIX = re.compile(
     rf"[>\d(]|#\d|\[(?!pip3?\]|conda\])|{_LEVEL}|[IWEF][\d ]|[A-Z][a-z][a-z] +\d+ |std"
     rf"|[a-z][\w.-]{{1,70}} +\|"
 )
-# What a logger puts on its lines: "[job 7]", "(worker)", "<node>", "app |".
+# What a logger puts on its lines: "[job 7]", "(worker)", "<node>", "app |", and the task's "0:" of `srun -l`.
 _LOG_TAG = re.compile(
     r"(?:\[(?!pip3?\]|conda\]|[ xX]\])[^\[\]]{1,80}\]|\([^()]{1,80}\)|<[^<>]{1,80}>):?(?=\s)"
-    r"|[A-Za-z][\w./-]{0,80}\s*\|(?=\s)"
+    r"|[A-Za-z][\w./-]{0,80}\s*\|(?=\s)|\d{1,3}:(?= |$)"
 )
 # Backticks that open code and have text after them, not a language's name.
 _TICKS = re.compile(r"`{3,}(?=[^`])(?![\w+-]*$)|`(?=[^`]*$)")
@@ -82,7 +85,7 @@ def split_lines(text: str) -> list[str]:
 
 def clean(lines: list[str], landmark: re.Pattern[str]) -> list[str]:
     """`landmark` finds words that only ever start a line, so that whatever stands before them is a prefix."""
-    text = "\n".join(lines)
+    text = "\n".join(unwrapped([_as_logged(line) if '{"log":' in line else line for line in lines]))
     if any(map(text.__contains__, _ESCAPES)):
         text = _COLOUR.sub("", text)
     text = _ENTITY.sub(lambda found: html.unescape(found[0]), _TAG.sub(" ", _BARE_COLOUR.sub("", text)))
@@ -103,6 +106,14 @@ def clean(lines: list[str], landmark: re.Pattern[str]) -> list[str]:
     for index, mark in ticks.items():
         cleaned[index] = mark + cleaned[index]
     return cleaned
+
+
+def _as_logged(line: str) -> str:
+    """The text of an entry in Docker's own log files, which hold each line as JSON."""
+    try:
+        return "".join(json.loads(line)["log"].rstrip().splitlines()[-1:])
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return line
 
 
 def _matching(pattern: re.Pattern[str], lines: list[str]) -> list[int]:

@@ -23,6 +23,11 @@ _PLACEHOLDER = re.compile(
     r"_?No response_?$|Click to expand|Collecting environment information|Copy-and-paste the text below"
     r"|The output of .{0,40}(?:collect|check)[_-]env|Your output of .{0,60} here|Environment$"
 )
+_EMPTY_ANSWER = re.compile(r"(?i)\W{0,3}(?:n/?a|none|nil|no|nothing|tbd|see (?:above|below|title))\W{0,3}")
+_LABEL = re.compile(r"(?!.*\b(?:I|[Ww]e)\b)\W{0,3}\w[\w`./-]{0,40}(?: [\w`./-]{1,40}){0,3}:\**")
+_PROBE = re.compile(
+    r"(?i)\b(?:output|result)s? (?:of|from)\b.{0,60}(?:rocminfo|-smi|clinfo|lspci|nvcc|pip (?:list|freeze))"
+)
 _SUCH_AS = r"\b(?:e\.g\b|for example)"
 # In brackets an example runs to their end. Otherwise it ends where an answer starts.
 _EXAMPLE = re.compile(rf"[(\[][^()\[\]]{{0,80}}?{_SUCH_AS}[^)\]]*[)\]]?|{_SUCH_AS}\.?:?[^:)\]]*", re.IGNORECASE)
@@ -61,6 +66,20 @@ def asks_for_one_fact(question: str) -> bool:
 def is_template(line: str) -> bool:
     """Whether it is a checklist's item, or a placeholder that nobody replaced."""
     return bool(CHECKLIST.match(line) or _PLACEHOLDER.match(line))
+
+
+def is_empty_answer(line: str) -> bool:
+    return bool(_EMPTY_ANSWER.fullmatch(line))
+
+
+def is_a_label(line: str) -> bool:
+    """Whether it is a few words and a colon, such as "My environment:"."""
+    return bool(_LABEL.fullmatch(line))
+
+
+def asks_for_a_probe(heading: str) -> bool:
+    """Whether it asks for the output of a tool that describes the machine."""
+    return bool(_PROBE.search(heading))
 
 
 def pair_in(line: str, number: int) -> Field | None:

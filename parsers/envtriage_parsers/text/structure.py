@@ -30,13 +30,19 @@ class Part(Enum):
     """A template's heading, checklist or placeholder."""
     ANSWER = auto()
     """A short value for one of a form's questions, or a typed version."""
+    HEADING = auto()
+    """A heading, a label or a fold's summary in the reporter's own words."""
+    PROMPT = auto()
+    """A shell's prompt, with or without a command."""
+    FIELD_OUTPUT = auto()
+    """What a command printed that a form asks everybody to run."""
     REPORT = auto()
     LOG = auto()
     CODE = auto()
     """A program, or any other line of a code block."""
 
 
-WORDS = (Part.TITLE, Part.PROSE, Part.QUOTE, Part.UNCLEAR)
+WORDS = (Part.TITLE, Part.PROSE, Part.QUOTE, Part.UNCLEAR, Part.HEADING)
 
 # A version takes its whole word. If the next name could start inside it, a line would have countless readings.
 _VERSIONS_ALONE = re.compile(
@@ -54,7 +60,16 @@ _LOG = re.compile(
     re.VERBOSE,
 )
 _STATEMENT = re.compile(r"import [\w.]+(?: as \w+)?$|from [\w.]+ import |def \w+\(|[\w.]+ = [\w.]+\(|print\(|\$ \w")
-_PROMPT = re.compile(r"(?:\(\S+\) )?(?:\S*[$>#]|PS [^>]*>) ?\w")
+_PROMPT = re.compile(
+    r"""(?: \( [^()]{1,80} \) \ ? ){0,2}
+    (?: \[? [\w.-]{1,60} @ [\w.-]{1,80} (?: [:\ ] [^$#%]{0,200} )? [$#%]      # user@host:~/folder$
+      | (?: PS\ )? [A-Za-z]:\\ [^<>]{0,200} > | PS\ [^<>]{1,200} > | [\w.~/:-]{0,120} \$ (?= \ | $ )
+      | [%❯➜λ] (?= \ | $ ) | [!%] (?= python | pip | nvidia-smi ) | In\ \[\d+\]: | Singularity> | Apptainer> )
+    | (?: python[\d.]* | uv\ run | envtriage ) \ (?: -[cm]\  | \S+\.py\b | doctor )
+    """,  # noqa: RUF001
+    re.VERBOSE,
+)
+_PROMPT_IN_CODE = re.compile(r"(?:\(\S+\) )?\S*[$>#] ?\w")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -122,12 +137,23 @@ def read_structure(
             parts[index] = sorter.part_of(index, parts[index - 1] if index else Part.BLANK)
         elif line:
             sorter.question = ""
+    _mark_field_output(page, parts, error_lines)
     has_title = _is_title(page, parts[0], prefix_of)
     if has_title:
         parts[0] = Part.TITLE
     has_words = Part.PROSE in parts or Part.UNCLEAR in parts
     is_output = not has_words and not any(_unknown_code(page, parts, error_lines, prefix_of))
     return Structure(parts, page.lines, has_title, is_output)
+
+
+def _mark_field_output(page: Page, parts: list[Part], error_lines: Collection[int]) -> None:
+    """Marks the known errors below a form's request for a command's output, up to the next heading."""
+    is_asked_for = False
+    for index, line in enumerate(page.lines if error_lines else ()):
+        if parts[index] in (Part.FORM, Part.HEADING) and (heading := forms.heading_in(line)):
+            is_asked_for = forms.asks_for_a_probe(heading)
+        elif is_asked_for and index in error_lines and parts[index] is not Part.REPORT:
+            parts[index] = Part.FIELD_OUTPUT
 
 
 def _is_title(page: Page, part: Part, prefix_of: Callable[[int], str]) -> bool:
@@ -153,6 +179,8 @@ class _Sorter:
         if forms.is_template(line) or not _LETTER.search(line):
             return Part.FORM
         is_error = index in self._error_lines
+        if not is_error and (part := self._frame_of_a_report(line, index)):
+            return part
         if not is_error and self._answers(question, line, index):
             return Part.ANSWER
         if _LOG.match(line) or (self._prefix_of(index).strip("> \t`*") and not _is_markup(self._prefix_of(index))):
@@ -160,6 +188,15 @@ class _Sorter:
         if is_error:
             return Part.QUOTE
         return self._words_or_code(index, line, above)
+
+    def _frame_of_a_report(self, line: str, index: int) -> Part | None:
+        """The part of a line that people copy or put around their output, and that is no prose."""
+        if _PROMPT.match(line):
+            return Part.PROMPT
+        if forms.is_empty_answer(line):
+            return Part.FORM
+        is_a_summary = "<summary" in self._prefix_of(index)
+        return Part.HEADING if forms.heading_in(line) or forms.is_a_label(line) or is_a_summary else None
 
     def _words_or_code(self, index: int, line: str, above: Part) -> Part:
         if self._page.is_claimed(index):
@@ -189,5 +226,7 @@ def _unknown_code(
         for index in block:
             line = page.lines[index][:600]
             if line and index not in page.fences and not prefix_of(index).strip():
-                is_known = _LOG.match(line) or forms.is_template(line) or _PROMPT.match(line)
+                is_known = (
+                    _LOG.match(line) or forms.is_template(line) or _PROMPT.match(line) or _PROMPT_IN_CODE.match(line)
+                )
                 yield not (is_known or _VERSIONS_ALONE.fullmatch(line) or "Warning: " in page.lines[index - 1])

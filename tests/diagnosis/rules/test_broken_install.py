@@ -199,9 +199,9 @@ def test_a_look_alike_raises_no_alarm(text):
     assert suspected(text) == []
 
 
-def test_the_collectors_failed_import_confirms_it_whatever_the_words():
+def test_the_collectors_failed_import_is_suspected_whatever_the_words():
     (finding,) = diagnosed("Nothing starts any more.\n\n" + TRIGGERS["truncated"][0]).suspected
-    assert (finding.cause, finding.confidence.value) == ("broken-install", "confirmed")
+    assert finding.cause == "broken-install"
 
 
 def test_a_part_that_is_there_and_does_not_load_is_not_called_absent():

@@ -45,7 +45,7 @@ TRIGGERS = {
         "RuntimeError: CUDA driver version is insufficient for CUDA runtime version\n\n" + collected(NO_LIBRARY),
         "nvidia-smi",
     ),
-    "amd-module": ("ROCk module is NOT loaded, possibly no GPU devices", "/dev/kfd"),
+    "amd-module": ("ROCk module is NOT loaded, possibly no GPU devices", "AMD's kernel driver"),
     "amd-group": ("Unable to open /dev/kfd read-write: Permission denied", "render"),
     "intel": (UNUSED + NO_XPU, "Level Zero"),
     "intel-loader": ("ImportError: libze_loader.so.1: cannot open shared object file", "Level Zero"),

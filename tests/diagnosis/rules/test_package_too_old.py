@@ -22,7 +22,7 @@ KeyError: 'mistral'
 
 # A text, and what the summary says.
 TRIGGERS = {
-    "bare-error": (NO_REGISTER_FAKE, "Some code uses `torch.library.register_fake`, which torch added in 2.4."),
+    "bare-error": (NO_REGISTER_FAKE, "The program uses `torch.library.register_fake`, which torch added in 2.4."),
     "inside-chinese-text": ("运行时出错：module 'torch.nn' has no attribute 'RMSNorm'。", "which torch added in 2.4"),
     "caller-and-installed-version": (
         traceback(NO_REGISTER_FAKE, "/app/main.py", "mylib/ops.py") + pip_list(torch="2.2.1+cu121"),

@@ -25,7 +25,8 @@ TRIGGERS = {
 }
 LOOK_ALIKES = {
     "toolkit-on-the-path-without-an-error": torch_report(variables=["LD_LIBRARY_PATH=/usr/local/cuda/lib64"]),
-    "system-cudnn-without-an-error": frontend_report(
+    "system-cudnn-without-an-error": "Odd colours\n\nThe pictures are green.\n"
+    + frontend_report(
         "libcudnn:",
         "LOADED /opt/cudnn/lib/",
         f"on disk {SITE}/nvidia/cudnn/lib/",

@@ -119,7 +119,7 @@ def test_a_look_alike_raises_no_alarm(text):
         (NO_HIP_CODE + "RX 6700 XT", "HSA_OVERRIDE_GFX_VERSION=10.3.0"),
         (NO_HIP_CODE + "RX 6700 XT on Windows 11", "no effect on Windows"),
         (NO_HIP_CODE + "RX 7900 XTX, HSA_OVERRIDE_GFX_VERSION=10.3.0", "gfx1100 pose as `gfx1030`"),
-        (NO_HIP_CODE + "HSA_OVERRIDE_GFX_VERSION=10.3.0" + torch_report(**RX_6600), "an extension lacks it"),
+        (NO_HIP_CODE + torch_report(**{**RX_6600, "gpu": "AMD Radeon RX 6800 (gfx1030)"}), "an extension lacks it"),
         ("CUDA error: invalid device function\nRadeon 780M", "(gfx1103)"),
         ("rocBLAS error: Cannot read /r/TensileLibrary.dat: Illegal seek for GPU arch : gfx1010", "`rocBLAS` has no"),
         ("The installed PaddlePaddle package was compiled for 75 80 86 89 ,but your current GPU is 120", "(sm_120)"),

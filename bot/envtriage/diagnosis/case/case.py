@@ -6,28 +6,26 @@ from functools import cache, cached_property, wraps
 from typing import Any, NoReturn, TypeVar
 
 from envtriage.atlas import Platform
-from envtriage.diagnosis.case.focus.focus import Focus
+from envtriage.diagnosis.case.focus.focus import FOR_THE_JUDGE, Focus
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.case.project import Project
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.knowledge.vendors import PROFILES, Profile, vendor_named
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
-from envtriage_parsers import Fact, Role, State
+from envtriage_parsers import Fact
 from envtriage_parsers.details.binaries import platform_shown_by
-from envtriage_parsers.details.installs import follows_an_install_command, is_in_a_build
 from envtriage_parsers.details.marks import UndeclaredName
 from envtriage_parsers.details.occurrence import captures_by_kind
 
 _Answer = TypeVar("_Answer")
 
 _MOST_ERRORS = 40
-_LINES_OF_A_LOG = 6
 _VENDORS: dict[str | None, Vendor] = {profile.component: vendor for vendor, profile in PROFILES.items()}
 
 
 @cache
 def _none_of_each_kind() -> dict[str, Sequence[Sign]]:
-    return dict.fromkeys(captures_by_kind(), ())
+    return {kind: () for kind in captures_by_kind() if kind not in FOR_THE_JUDGE}
 
 
 class _ByKind(dict[str, Sequence[Sign]]):
@@ -39,6 +37,7 @@ class _ByKind(dict[str, Sequence[Sign]]):
 class Case:
     machine: Machine
     signs: Sequence[Sign]
+    """Programs' lines, and what the reporter says of the machine. The complaints are the focus's."""
     focus: Focus = field(default_factory=Focus)
     """For the judge. Rules say what is wrong whatever the issue is about."""
     chosen_platform: str | None = None
@@ -68,7 +67,7 @@ class Case:
         return min(found, key=self._rank) if found else None
 
     def failure(self, *areas: str) -> Sign | None:
-        """An error that ended a run, or a complaint, in one of these areas."""
+        """An error that ended a run, in one of these areas."""
         return min((s for s in self.signs if s.area in areas and not s.survived), key=self._rank, default=None)
 
     @cached_property
@@ -81,7 +80,7 @@ class Case:
         return sorted((s for s in self.signs if s.is_failed_import and not s.survived), key=self._rank)
 
     def failed_import_of(self, package: str) -> Sign | None:
-        """One that names the package, or came from inside it."""
+        """A failed import that names the package, or came from inside it."""
         return next((sign for sign in self._failed_imports if package in sign.packages), None)
 
     @cached_property
@@ -89,17 +88,14 @@ class Case:
         """vLLM only warns when its extension does not load, and fails later on the first operator that it needs."""
         return next((sign for sign in self.shown("exception") if sign.has("missing-operator")), None)
 
-    def stopped_an_installer(self, sign: Sign) -> bool:
-        """Whether an installer ran the code that failed, by the lines around the error or by the reporter's words."""
-        is_said = not sign.frames and self.shown("install-fails", "build-fails") and follows_an_install_command(sign)
-        return bool(is_said) or is_in_a_build(sign)
+    @cached_property
+    def gpu_at_work(self) -> Sign | None:
+        """An error that only a working GPU gets as far as, such as running out of memory."""
+        return next((sign for sign in self.errors if sign.has("gpu-at-work")), None)
 
-    def has_passed_over(self, sign: Sign) -> bool:
-        """Scripts run nvidia-smi or rocminfo to learn whether there is a GPU, and their log goes on."""
-        if (sign.failure and sign.failure.traceback) or self.shown("about-device"):
-            return False
-        is_a_probes_answer = sign.kind in ("no-driver", "no-amd-driver") and not sign.has("names-an-error")
-        return is_a_probes_answer and sign.logged_lines_below(2 * _LINES_OF_A_LOG) >= _LINES_OF_A_LOG
+    def steps_of(self, sign: Sign) -> list[Fact]:
+        """The collector's fact for each distribution that this error passed through, outermost first."""
+        return [fact for fact in self.machine.all("failure") if (self.machine.source_of(fact), fact.line) == sign.place]
 
     def entries_of(self, variable: str) -> list[str]:
         found = self.machine.variable(variable)
@@ -148,16 +144,6 @@ class Case:
     @property
     def profile(self) -> Profile:
         return PROFILES[self.vendor]
-
-    @cached_property
-    def cpu_meant(self) -> bool:
-        if self.shown("gpu-unused") or self.failure("kernel"):
-            return False
-        machine = self.machine
-        devices = machine.variable("CUDA_VISIBLE_DEVICES")
-        other_device = any(machine.all(name) for name in ("torch-xla", "torch-npu", "$VLLM_TARGET_DEVICE"))
-        cpu_vllm = machine.all("cuda", Role.BUILT_WITH, state=State.ABSENT, owner="vllm")
-        return bool(self.shown("cpu-meant") or (devices and devices.value in ("", "-1")) or other_device or cpu_vllm)
 
 
 def once_for_each_case(question: Callable[[Case], _Answer]) -> Callable[[Case], _Answer]:

@@ -12,6 +12,7 @@ Target = Capability | str
 
 # They run no other GPU's machine code, bar exceptions that the tables do not follow.
 JETSONS = {(5, 3), (6, 2), (7, 2), (8, 7), (10, 1), (11, 0)}
+IN_EVERY_ROCM_WHEEL = ("gfx908", "gfx90a", "gfx1030", "gfx1100")
 ARM_ONLY = {*JETSONS, (12, 1)}
 
 

@@ -37,7 +37,7 @@ def who_fails(sign: Sign, otherwise: str, besides: Collection[str] = ()) -> str:
     """For a summary: the package whose binary the line names, or whose code raised it. Never one further out."""
     frames = (one for one in reversed(sign.frames) if one.package not in besides and not one.loads_for_its_caller)
     file = failing_binary(sign) or next(frames, None)
-    name = distribution_named(file.package) if file and file.package else None
+    name = distribution_named(file.own_package) if file and file.own_package else None
     return quote(name) if name and name not in _BYSTANDERS and name not in besides else otherwise
 
 

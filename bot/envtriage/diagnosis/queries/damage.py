@@ -32,7 +32,7 @@ def is_behind(damaged: DamagedFile, route: Route, users: frozenset[str]) -> bool
 
 def route_of(case: Case, sign: Sign) -> Route:
     """The way that an error took. The collector lists it beside the error, and a pasted error has its frames."""
-    steps = [fact for fact in case.machine.all("failure") if (case.machine.source_of(fact), fact.line) == sign.place]
+    steps = case.steps_of(sign)
     route = Route.listed(steps) if steps else Route(sign.message, frozenset(), "")
     passed = {package_name(frame.package) for frame in sign.frames if frame.package}
     last_file = sign.frames[-1].path if sign.frames else route.last_file

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 
-from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
+from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine, agree
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
@@ -62,3 +64,26 @@ def pin_on(machine: Machine, library: str) -> Requirement | None:
     names = [name for name in machine.components if releases.is_wheel_of(library, name)]
     pins = [pin for name in names for pin in machine.requirements_on(name)]
     return min(pins, key=lambda pin: (pin.owner != "torch", pin.owner not in FRAMEWORKS), default=None)
+
+
+def are_one_release(machine: Machine, one: Fact, other: Fact) -> bool:
+    """Whether two copies of a library are the same release, for the same CUDA."""
+    if not (one.version and other.version and agree(one.version, other.version) and len(numbers(one.version)) > 1):
+        return False
+    built = machine.all("cuda", Role.BUILT_WITH, owner=releases.family(one.component))
+    torch = machine.built_cuda("torch")
+    majors = {*(numbers(fact.version)[:1] for fact in built), *([torch.numbers[:1]] if torch and built else [])}
+    folders = {paths.cuda_major_in(fact.path or "") for fact in (one, other)} - {None}
+    # One release of cuDNN has the same file names for each CUDA, and its builds do not mix.
+    is_cuda_known = bool(built) or releases.family(one.component) != "cudnn"
+    return is_cuda_known and len(majors) < 2 and len(folders) < 2
+
+
+def failure_in(case: Case, library: str) -> Sign | None:
+    """A failure of GPU code that an unfit copy of this library may be behind."""
+    is_collective = library in ("nccl", "rccl")
+    signs = case.shown("collective-failure" if is_collective else "library-failure")
+    own = (sign for sign in signs if not sign.survived and not sign.has("gpu-at-work"))
+    # cuDNN calls the others, and they call the runtime.
+    unrelated = ("cublas", "cusolver", "cusparse", "cufft") if library == "cudnn" else ()
+    return next((sign for sign in own if sign.part("library-at-fault").lower() not in unrelated), None)

@@ -7,8 +7,8 @@ from envtriage.diagnosis.advice.goals.extensions import CompiledPartBuilt
 from envtriage.diagnosis.advice.goals.installs import BYTECODE_RENEWED, WHOLE_METADATA, Reinstalled
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.case.views import Damage, DamagedFile
-from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, Goal, fault_behind
+from envtriage.diagnosis.case.views import Damage
+from envtriage.diagnosis.faults import EVERY_VENDOR, Breaks, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.queries import damage
 from envtriage.diagnosis.queries.compiled_parts import AbsentPart, absent_parts
@@ -70,20 +70,17 @@ def _listed_damage(case: Case) -> Iterator[Fault]:
         explains = [sign for sign, failed in signs.items() if damage.is_behind(one, failed, users)]
         is_half_removed = one.damage is Damage.HALF_REMOVED
         what = _DAMAGE.get(one.damage)
+        fails = package_name(one.top_module) if is_half_removed else harmed[0].component if harmed else None
         yield Fault(
             f"{quote(one.package)} is damaged: its file {quote(one.file)} {what}."
             if what
             else f"{quote(one.package)} is half removed: Python finds what is left of it, but its code is gone.",
             Reinstalled(one.package),
-            explains=[*explains, *(s for s in case.shown("import-fails") if is_half_removed and _names(s, one))],
+            explains=explains,
             evidence=[one.fact, *harmed[:1]],
-            breaks=Breaks(import_of=package_name(one.top_module)) if is_half_removed else NOTHING,
-            proven=bool(harmed),
+            breaks=Breaks(import_of=fails),
+            is_shown=bool(harmed or explains),
         )
-
-
-def _names(sign: Sign, one: DamagedFile) -> bool:
-    return package_name(one.top_module) in sign.packages
 
 
 def _unreadable_library(case: Case, sign: Sign) -> Iterator[Fault]:

@@ -6,16 +6,16 @@ from envtriage.diagnosis.advice.goals.extensions import BUILT_WITHOUT_ISOLATION
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import BUILD, EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage_parsers import Role
-from envtriage_parsers.details.installs import isolation_around
+from envtriage_parsers.details.installs import isolation_around, stopped_an_installer
 
 
 def find(case: Case) -> Iterator[Fault]:
     for sign in case.errors:
         name = "torch" if sign.kind == "torch-wanted-first" else sign.absent_package
-        if name and (case.stopped_an_installer(sign)):
+        if name and (stopped_an_installer(sign)):
             yield from _lacks_a_package(case, sign, name)
     for sign in case.shown("toolkit-refused", "toolkit-not-found"):
         if any(frame.is_in_isolated_build and frame.package == "torch" for frame in sign.frames):
@@ -32,7 +32,7 @@ def _lacks_a_package(case: Case, sign: Sign, name: str) -> Iterator[Fault]:
     # A build that lacks anything else has only failed to declare it.
     if name in FRAMEWORKS and (is_shown or is_implied) and not is_turned_off:
         summary = f"The installer builds the package in an environment of its own, which has no {quote(name)}."
-        yield fault_behind(sign, summary, BUILT_WITHOUT_ISOLATION, installed)
+        yield fault_behind(sign, summary, BUILT_WITHOUT_ISOLATION, installed, area=BUILD)
 
 
 def _has_another_torch(case: Case, sign: Sign) -> Iterator[Fault]:

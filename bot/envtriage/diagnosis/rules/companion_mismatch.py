@@ -13,7 +13,7 @@ from envtriage.diagnosis.advice.goals.packages import (
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Area, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
@@ -43,7 +43,7 @@ def find(case: Case) -> Iterator[Fault]:
         if built != torch:
             summary = f"xformers is built for torch {quote(built)}, but you have {quote(torch)}."
             goal = CompanionOfTorch("xformers", Version(torch))
-            yield fault_behind(sign, summary, goal, also=[_xformers_error(case)])
+            yield fault_behind(sign, summary, goal, also=[_xformers_error(case)], area=Area(import_of="xformers"))
     for sign in case.shown("companion-refused"):
         name, wanted = package_name(sign.value("package")), sign.value("wanted")
         summary = f"{quote(name)} is {quote(sign.value('found'))}, but its companion needs {quote(wanted)}."
@@ -88,6 +88,7 @@ def _broken_pin(case: Case, name: str) -> Iterator[Fault]:
         explains=[*_failures_in(case, name), *(_failed_operators(case, name) if is_fatal else ())],
         evidence=[companion, torch, pin],
         breaks=Breaks(import_of=name) if is_certain else NOTHING,
+        area=Area(import_of=name),
         subject="torch",
         rows=[Row("Installed", torch.text, at_fault=True), Row(f"Needed by {name}", wanted)],
     )
@@ -108,7 +109,7 @@ def _torchvision_does_not_load(case: Case) -> Iterator[Fault]:
     for sign in case.shown("torchvision-ops-missing"):
         summary = "torchvision's compiled part does not load: it is of another release or variant than your torch."
         goal = CompanionOfTorch("torchvision", torch)
-        yield fault_behind(sign, summary, goal, torch, vision, contrary=[fitting.fact] if fitting else [])
+        yield fault_behind(sign, summary, goal, torch, vision, cleared_by=[fitting.fact] if fitting else [])
 
 
 def _sglang_kernel(case: Case) -> Iterator[Fault]:
@@ -121,7 +122,7 @@ def _sglang_kernel(case: Case) -> Iterator[Fault]:
         if kernel and pin and not pin.accepts(kernel):
             summary = f"sglang {quote(sglang)} needs {quote(pin)}, but you have {quote(kernel)}."
             error = None if lacks_library else case.failed_import_of("sgl-kernel")
-            yield Fault(summary, Satisfied(pin), [*misfits, error], [sglang, kernel])
+            yield Fault(summary, Satisfied(pin), [*misfits, error], [sglang, kernel], area=Area(import_of="sgl-kernel"))
             return
     if misfits:
         # A checkout keeps its last release's number, whatever it has come to need since.

@@ -1,6 +1,7 @@
 """A build without GPU support is installed where the GPU is wanted."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from envtriage.diagnosis.advice.goals.extensions import EXTENSION_WITH_CUDA
 from envtriage.diagnosis.advice.goals.framework_builds import TENSORFLOW_FOR_WINDOWS, GpuBuild, SameVariantAsTorch
@@ -8,11 +9,12 @@ from envtriage.diagnosis.advice.goals.platforms import LLAMA_CPP_WITH_GPU, PACKA
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import Breaks, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import GPU, Area, Breaks, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vendors import PROFILES
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
 from envtriage.diagnosis.queries import absences
+from envtriage.diagnosis.queries.culprits import who_fails
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.traits import Trait
 
@@ -23,7 +25,6 @@ _ERRORS = {
     "onnxruntime": ("provider-unavailable",),
     "tensorflow": (),
 }
-_SPOKEN_NAMES = {"pytorch": "torch", "tf": "tensorflow", "paddle": "paddlepaddle", "onnx": "onnxruntime"}
 
 
 def find(case: Case) -> Iterator[Fault]:
@@ -34,7 +35,8 @@ def find(case: Case) -> Iterator[Fault]:
         yield from _other_packages(case)
         yield from _tensorflow_on_windows(case)
     for sign in case.shown("extension-without-cuda"):
-        yield fault_behind(sign, "An extension was compiled without its GPU code.", EXTENSION_WITH_CUDA)
+        who = who_fails(sign, "The extension that raised this", ["torch"])
+        yield fault_behind(sign, f"{who} was compiled without its GPU code.", EXTENSION_WITH_CUDA)
     for sign in case.shown("torchvision-without-cuda"):
         summary = f"Your torchvision is a build without {case.profile.stack}, though your torch has it."
         goal = SameVariantAsTorch("torchvision", case.machine.built_cuda("torch"))
@@ -64,7 +66,10 @@ def _framework(case: Case, framework: str) -> Fault | None:
     is_only_framework = without and machine.accelerator == "cpu" and not machine.gpu_works
     consequences = _consequences(case, framework, gpu) if is_only_framework else []
     is_beside_gpu = bool(isinstance(gpu, Fact) and gpu.role is not Role.STATED and (is_only_framework or sign))
-    if not (sign or ((consequences or is_beside_gpu) and not _is_about_another(case, framework))):
+    listed = (
+        case.first("providers-of-cpu-package") if framework == "onnxruntime" and vendor is not Vendor.INTEL else None
+    )
+    if not (sign or is_only_framework or listed):
         return None
     summary = f"Your {framework} is a build without {PROFILES[vendor].stack}, so it cannot use the GPU."
     goal = GpuBuild(framework, vendor)
@@ -72,14 +77,9 @@ def _framework(case: Case, framework: str) -> Fault | None:
         # DirectML and the like reach the GPU from a build for the CPU.
         return Fault(summary, goal, evidence=[sign, without]) if sign and not case.shown("other-backend") else None
     breaks = Breaks(gpu_work=True, gpu_is_seen=is_beside_gpu or bool(sign and sign.sees_gpu))
-    return Fault(summary, goal, [sign, *consequences], [without, gpu], breaks)
-
-
-def _is_about_another(case: Case, framework: str) -> bool:
-    """Each framework reaches the GPU by itself, and many programs use a second one only to prepare their data."""
-    said = case.shown("gpu-unused") or case.shown("about-device")
-    named = {_SPOKEN_NAMES.get(word, word) for sign in said for word in sign.packages}
-    return framework not in named and not named.isdisjoint(_ERRORS)
+    area = Area(gpu=bool(is_only_framework or listed), framework=None if sign else framework)
+    is_routine = not (sign or consequences or is_beside_gpu)
+    return Fault(summary, goal, [sign, *consequences], [listed, without, gpu], breaks, area, is_routine=is_routine)
 
 
 def _refusal(case: Case, framework: str) -> tuple[Sign | None, Vendor]:
@@ -95,8 +95,6 @@ def _refusal(case: Case, framework: str) -> tuple[Sign | None, Vendor]:
         said = (sign for sign in case.shown("xformers-not-loaded") if sign.value("torch").endswith("+cpu"))
         missed = (sign for sign, vendor in absences.halves_of_torch(case) if vendor is case.vendor)
         sign = next(said, None) or next(missed, None)
-    if framework == "onnxruntime" and not sign and case.shown("gpu-unused"):
-        sign = case.first("providers-of-cpu-package")
     return sign, case.vendor
 
 
@@ -106,40 +104,49 @@ def _consequences(case: Case, framework: str, gpu: Fact | Sign | None) -> list[S
     errors = (sign for sign in case.shown("gpu-unusable") if not sign.packages & others)
     # A torch without CUDA reports no CUDA_HOME, even where that is set.
     builds = [sign for sign in case.shown("toolkit-not-found") if framework == "torch" and sign.has("names-cuda-home")]
-    return [*case.shown("gpu-unused"), *builds, *(sign for sign in errors if gpu or not sign.has("loads-a-checkpoint"))]
+    return [*builds, *(sign for sign in errors if gpu or not sign.has("loads-a-checkpoint"))]
 
 
 def _other_packages(case: Case) -> Iterator[Fault]:
-    complaint = case.first("gpu-unused")
     for sign in case.shown("package-without-gpu"):
         package = f"Your {quote(sign.value('package'))}" if sign.value("package") else "The library in the error"
-        yield Fault(f"{package} is a build without GPU support.", PACKAGE_WITH_GPU, [sign, complaint], needs_gpu=True)
+        yield _without_gpu(sign, f"{package} is a build without GPU support.", PACKAGE_WITH_GPU)
     for sign in case.shown("built-without-gpu"):
-        summary = "The package that raised this, or its framework, is a build without GPU support."
-        yield Fault(summary, PACKAGE_WITH_GPU, [sign, complaint], needs_gpu=True)
+        who = who_fails(sign, "The package that raised this")
+        yield _without_gpu(sign, f"{who}, or its framework, is a build without GPU support.", PACKAGE_WITH_GPU)
     for sign in case.shown("llama-cpp-without-gpu", "llama-cpp-without-blas"):
         # A GPU build lists its devices first.
-        if sign.kind == "llama-cpp-without-gpu" or (complaint and not case.machine.has_report_that(Trait.GPU_BUILD)):
-            summary = "Your llama.cpp is built without a GPU backend."
-            yield Fault(summary, LLAMA_CPP_WITH_GPU, [sign, complaint], needs_gpu=True)
+        if sign.kind == "llama-cpp-without-gpu" or not case.machine.has_report_that(Trait.GPU_BUILD):
+            fault = _without_gpu(sign, "Your llama.cpp is built without a GPU backend.", LLAMA_CPP_WITH_GPU)
+            yield replace(fault, is_routine=sign.kind == "llama-cpp-without-blas")
     for sign in case.shown("bitsandbytes-without-gpu"):
         # Any program that imports it prints this, whatever its trouble is.
-        is_quoted = sign.symptom.in_title or case.machine.gpu_works
-        summary = "Your bitsandbytes loads its CPU binary."
-        yield Fault(summary, PACKAGE_WITH_GPU, [sign] if is_quoted else [], [sign], needs_gpu=True)
+        summary, is_routine = "Your bitsandbytes loads its CPU binary.", not case.machine.gpu_works
+        yield Fault(summary, PACKAGE_WITH_GPU, [sign], is_routine=is_routine, needs_gpu=True)
+
+
+def _without_gpu(sign: Sign, summary: str, goal: Goal) -> Fault:
+    return Fault(summary, goal, [sign], area=GPU, needs_gpu=True)
 
 
 def _tensorflow_on_windows(case: Case) -> Iterator[Fault]:
-    tensorflow, complaint = case.machine.version("tensorflow"), case.first("gpu-unused")
-    is_about_it = complaint and not case.machine.fact_of("torch") and not _runs_elsewhere(case)
-    if is_about_it and tensorflow and case.platform == "windows" and tensorflow.series >= (2, 11):
-        summary = f"TensorFlow {quote(tensorflow)} has no GPU support on native Windows; 2.10 was the last."
-        yield Fault(summary, TENSORFLOW_FOR_WINDOWS, [complaint], [tensorflow, *case.machine.all("os")[:1]])
-
-
-def _runs_elsewhere(case: Case) -> bool:
-    is_said = case.shown("other-platform", "mobile", "other-hardware")
-    return bool(is_said) or case.machine.system.names_wsl
+    machine = case.machine
+    tensorflow, is_the_framework = machine.version("tensorflow"), not machine.fact_of("torch")
+    if (
+        is_the_framework
+        and not machine.system.names_wsl
+        and tensorflow
+        and case.platform == "windows"
+        and tensorflow.series >= (2, 11)
+    ):
+        yield Fault(
+            f"TensorFlow {quote(tensorflow)} has no GPU support on native Windows; 2.10 was the last.",
+            TENSORFLOW_FOR_WINDOWS,
+            evidence=[tensorflow, *machine.all("os")[:1]],
+            area=GPU,
+            is_routine=True,
+            contrary=[*case.shown("other-platform", "mobile", "other-hardware"), machine.gpu_works],
+        )
 
 
 CAUSE = Cause(

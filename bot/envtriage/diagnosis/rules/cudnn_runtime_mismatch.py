@@ -7,7 +7,7 @@ from envtriage.diagnosis.advice.goals.libraries import AcceptedCudnn, FrontendSh
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import ALL_GPU_WORK, NOTHING, NVIDIA, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import ALL_GPU_WORK, NOTHING, NVIDIA, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge.vocabulary import Version, version_in
 from envtriage.diagnosis.queries import loaded
@@ -29,7 +29,9 @@ def find(case: Case) -> Iterator[Fault]:
             in_use = Version(fact.version or "", fact)
             if built and _is_refused(in_use, built):
                 is_fatal = owner not in _LENIENT or in_use.major != built.major
-                yield replace(_mismatch(case, owner, in_use, built), proven=is_fatal)
+                fault = _mismatch(case, owner, in_use, built)
+                explains, breaks = [loaded.failure_in(case, "cudnn")], ALL_GPU_WORK
+                yield replace(fault, explains=explains, breaks=breaks, is_shown=True) if is_fatal else fault
     yield from _frontend_differs(case)
 
 
@@ -41,15 +43,21 @@ def _is_refused(in_use: Version, built: Version) -> bool:
 
 def _refusal(case: Case, sign: Sign) -> Fault | None:
     in_use, built = (version_in(cudnn_version(sign.value(capture))) for capture in ("loaded", "built"))
-    contrary = _accepted_copies(case.machine, built)
+    cleared_by = _accepted_copies(case.machine, built)
     if not (in_use and built):
         summary = "The framework refuses the cuDNN that is loaded."
-        return fault_behind(sign, summary, OneCudnn(), contrary=contrary, library="cudnn")
+        return fault_behind(sign, summary, OneCudnn(), cleared_by=cleared_by, library="cudnn")
     fault = _mismatch(case, "torch" if sign.has("names-torch") else None, in_use, built)
     if sign.kind == "cudnn-refused":
-        return replace(fault, explains=[sign], proven=_is_refused(in_use, built), contrary=contrary)
+        return replace(
+            fault,
+            explains=[sign],
+            breaks=Breaks(gpu_work=True),
+            is_shown=_is_refused(in_use, built),
+            cleared_by=cleared_by,
+        )
     # Paddle warns of any difference, and goes on. So there may be no error by which the judge could date the fault.
-    if any(case.machine.source_of(fact) > sign.source for fact in contrary):
+    if any(case.machine.source_of(fact) > sign.source for fact in cleared_by):
         return None
     failure = case.failure("kernel") if _is_refused(in_use, built) else None
     breaks = ALL_GPU_WORK if in_use.major != built.major else NOTHING

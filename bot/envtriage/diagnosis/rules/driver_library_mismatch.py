@@ -16,7 +16,7 @@ def find(case: Case) -> Iterator[Fault]:
         table = machine.one("cuda", Role.DRIVER_MAX) if sign.has("from-nvml") else None
         summary = "The driver's library (libcuda) and its kernel module are of different versions."
         fault = fault_behind(
-            sign, summary, DriverOfOnePiece(), machine.fact_of("driver"), contrary=[machine.gpu_works, table]
+            sign, summary, DriverOfOnePiece(), machine.fact_of("driver"), cleared_by=[machine.gpu_works, table]
         )
         # NVML can be broken while CUDA works.
         yield replace(fault, breaks=NOTHING) if machine.gpu_works else fault

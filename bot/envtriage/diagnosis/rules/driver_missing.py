@@ -1,12 +1,13 @@
 """The GPU is wanted, but there is no working driver, or the container was given no GPU."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from envtriage.diagnosis.advice.goals import prerequisites
 from envtriage.diagnosis.advice.goals.drivers import CONTAINER_TOOLKIT, DRIVER_INSTALLED, GPUS_IN_CONTAINER
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import ALL_GPU_WORK, NOTHING, Cause, Fault, Goal
+from envtriage.diagnosis.faults import ALL_GPU_WORK, GPU, Cause, Fault, Goal
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
 from envtriage_parsers import Fact, Role, State
@@ -20,14 +21,9 @@ _DRIVER_FILES = {
 
 
 def find(case: Case) -> Iterator[Fault]:
-    for sign in _wanted(case, case.shown("no-amd-driver")):
-        if sign.value("reason") == "Permission":
-            summary = "This user may not open `/dev/kfd`, the device of AMD's driver."
-            yield _fault(case, sign, summary, prerequisites.AMD_DEVICE_OPEN)
-        else:
-            yield _fault(case, sign, "AMD's kernel driver is not loaded, or not in reach.", prerequisites.AMD_DRIVER)
+    yield from _no_amd_driver(case)
     if case.gpu_vendor in (None, Vendor.INTEL):
-        for sign in _wanted(case, [*case.shown("no-intel-device"), *_driver_files_missed(case, Vendor.INTEL)]):
+        for sign in [*case.shown("no-intel-device"), *_driver_files_missed(case, Vendor.INTEL)]:
             yield _fault(case, sign, "No driver for an Intel GPU is in reach.", prerequisites.INTEL_DRIVER)
     # Beside another maker's GPU, NVIDIA's driver is rightly absent.
     if case.gpu_vendor is Vendor.NVIDIA or (case.vendor is Vendor.NVIDIA and not _has_other_hardware(case)):
@@ -43,28 +39,43 @@ def _has_other_hardware(case: Case) -> bool:
     return bool(case.gpu_vendor) or any(sign.place not in quoted for sign in said)
 
 
-def _wanted(case: Case, signs: Sequence[Sign]) -> list[Sign]:
-    """Every machine without a GPU logs these lines, so a warning counts only where somebody misses the GPU."""
-    fatal = [sign for sign in case.errors if not (case.has_passed_over(sign) or _is_a_probe(case, sign))]
-    is_missed = bool(case.shown("gpu-unused")) or any(sign.area == "gpu" for sign in fatal)
-    return [sign for sign in signs if sign in fatal or sign.symptom.in_title or is_missed]
+def _no_amd_driver(case: Case) -> Iterator[Fault]:
+    """WSL has neither the module nor its device. A device that answers with another error has a module behind it."""
+    under_wsl = case.first("under-wsl", "in-wsl") or (case.machine.all("os")[0] if case.platform == "wsl" else None)
+    for sign in case.shown("no-amd-driver"):
+        reason = sign.value("reason")
+        if reason == "Permission":
+            summary = "This user may not open `/dev/kfd`, the device of AMD's driver."
+            yield _fault(case, sign, summary, prerequisites.AMD_DEVICE_OPEN)
+        elif reason in ("", "No"):
+            goal = prerequisites.AMD_DEVICES if _is_in_a_container(case) else prerequisites.AMD_DRIVER
+            fault = _fault(case, sign, "AMD's kernel driver is not loaded, or not in reach.", goal)
+            is_loaded = None if _is_in_a_container(case) else case.first("amd-driver-loaded")
+            yield replace(fault, contrary=[*fault.contrary, under_wsl, is_loaded])
 
 
-def _is_a_probe(case: Case, sign: Sign) -> bool:
-    """A collector asks for a GPU on any machine. The error of the program that it ran comes last."""
-    in_report = [one.symptom.line for one in case.errors if one.is_in_a_report]
-    is_the_programs = case.machine.all("program", state=State.FAILED) and sign.symptom.line == max(in_report, default=0)
-    return sign.area == "gpu" and sign.is_in_a_report and not is_the_programs
+def _is_in_a_container(case: Case) -> bool:
+    return bool(case.machine.images or case.shown("other-platform"))
 
 
 def _fault(case: Case, sign: Sign, summary: str, goal: Goal, *evidence: Fact | None) -> Fault:
-    explains = [sign, *_consequences(case)]
-    return Fault(summary, goal, explains, evidence, needs_gpu=True, contrary=[case.machine.gpu_works])
+    """Every machine without a GPU logs these lines. Why a module fails to build or to bind is beyond the model."""
+    return Fault(
+        summary,
+        goal,
+        [sign, *_consequences(case)],
+        evidence,
+        area=GPU,
+        is_routine=True,
+        needs_gpu=True,
+        contrary=case.shown("kernel-module-fails"),
+        cleared_by=[case.machine.gpu_works],
+    )
 
 
 def _consequences(case: Case) -> list[Sign]:
-    """Lines that say no more than that there is no GPU."""
-    return case.shown("no-device", "gpu-unusable", "driver-insufficient", "gpu-unused")
+    """The lines that say no more than that there is no GPU."""
+    return case.shown("no-device", "gpu-unusable", "driver-insufficient")
 
 
 def _container_not_started(case: Case) -> Iterator[Fault]:
@@ -78,8 +89,8 @@ def _container_not_started(case: Case) -> Iterator[Fault]:
 def _no_nvidia_driver(case: Case) -> Iterator[Fault]:
     machine = case.machine
     driver = machine.fact_of("driver") or machine.one("cuda", Role.DRIVER_MAX)
-    in_container = machine.all("container") or machine.all("image") or case.shown("other-platform")
-    for sign in _wanted(case, case.shown("container-without-gpu")):
+    in_container = _is_in_a_container(case)
+    for sign in case.shown("container-without-gpu"):
         yield _fault(case, sign, "The container was given no GPU.", GPUS_IN_CONTAINER)
     # A report that was made where the program runs shows that the line is about something else.
     if machine.gpu_works and not in_container:
@@ -87,14 +98,20 @@ def _no_nvidia_driver(case: Case) -> Iterator[Fault]:
     is_unusual = case.platform in ("wsl", "windows") or machine.is_jetson
     logged = () if is_unusual or driver else case.shown("tensorflow-without-driver", "no-nvidia-smi")
     # Where the driver is there, a file of it that is not found is a library off the path.
-    files = () if driver and not in_container else _driver_files_missed(case, Vendor.NVIDIA)
+    files = [] if driver and not in_container else _driver_files_missed(case, Vendor.NVIDIA)
     has_card = Vendor.NVIDIA in case.makers and not driver
-    asked = case.shown("no-nvml")
-    if not (in_container or case.shown("gpu-unused")):
+    for sign in logged:
+        # These are no more than remarks, so only a failure or a complaint about the GPU makes them count.
+        fault = _fault(case, sign, "The program reaches no working NVIDIA driver.", _installed(case))
+        yield replace(fault, explains=case.shown("driver-insufficient"), evidence=[sign])
+    for sign in case.shown("no-nvml"):
+        fault = _fault(case, sign, "The program reaches no working NVIDIA driver.", _installed(case))
         # Some systems have a working driver and no NVML, or keep it off the path.
-        asked = [sign for sign in asked if has_card and sign.has("nvml-without-driver")]
-    signs = _wanted(case, [*case.shown("no-driver"), *files, *asked])
-    for sign in [*signs, *(logged if case.shown("gpu-unused", "driver-insufficient") else ())]:
+        if not (in_container or (has_card and sign.has("nvml-without-driver"))):
+            yield replace(fault, explains=(), evidence=[sign])
+        else:
+            files.append(sign)
+    for sign in [*case.shown("no-driver"), *files]:
         if is_in_a_build(sign):
             summary = "The build asks the NVIDIA driver for the GPU, and reaches none."
             yield _fault(case, sign, summary, prerequisites.BUILD_WITHOUT_GPU)
@@ -107,9 +124,7 @@ def _no_nvidia_driver(case: Case) -> Iterator[Fault]:
 
 def _driver_files_missed(case: Case, vendor: Vendor) -> list[Sign]:
     signs = case.shown("library-not-found", "optional-library-not-found", "dll-not-found", "library-damaged")
-    missed = [sign for sign in signs if sign.value("library").lower() in _DRIVER_FILES[vendor]]
-    # TensorFlow's notice is no failure, and only a complaint makes it count.
-    return [sign for sign in missed if sign.area != "context" or case.shown("gpu-unused")]
+    return [sign for sign in signs if sign.value("library").lower() in _DRIVER_FILES[vendor]]
 
 
 def _card_without_driver(case: Case) -> Iterator[Fault]:
@@ -123,8 +138,9 @@ def _card_without_driver(case: Case) -> Iterator[Fault]:
     if card and is_cuda_build:
         summary = "There is an NVIDIA GPU, but its driver is not in reach."
         yield Fault(summary, _installed(case), _consequences(case), [absent, card], ALL_GPU_WORK)
-    elif machine.accelerator != "cpu" and (signs := _wanted(case, _consequences(case))):
-        yield Fault("No NVIDIA driver is in reach.", _installed(case), signs, [absent], NOTHING, needs_gpu=True)
+    elif machine.accelerator != "cpu":
+        summary, signs = "No NVIDIA driver is in reach.", _consequences(case)
+        yield Fault(summary, _installed(case), signs, [absent], area=GPU, is_routine=True, needs_gpu=True)
 
 
 def _installed(case: Case) -> Goal:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from envtriage.diagnosis.advice.goals.drivers import DriverFitsBuild, DriverFitsCode, DriverFitsImage
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
-from envtriage.diagnosis.faults import ALL_GPU_WORK, NOTHING, NVIDIA, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import ALL_GPU_WORK, GPU, NOTHING, NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import hardware, releases, tables
 from envtriage.diagnosis.knowledge.vocabulary import Version
@@ -34,7 +34,7 @@ def _older_than_the_image(case: Case) -> Iterator[Fault]:
         summary = f"The container image is built for driver {quote(needed)} or later, but the host has {quote(driver)}."
         is_certain = numbers(highest)[:1] < numbers(cuda)[:1]
         explains = [sign, case.failure("gpu")]
-        yield Fault(summary, DriverFitsImage(cuda), explains, breaks=ALL_GPU_WORK if is_certain else NOTHING)
+        yield Fault(summary, DriverFitsImage(cuda), explains, breaks=ALL_GPU_WORK if is_certain else NOTHING, area=GPU)
 
 
 def _framework_and_cuda(machine: Machine) -> tuple[str, Version] | None:
@@ -56,7 +56,7 @@ def _below_floor(case: Case) -> Iterator[Fault]:
         return
     refused = cuda_version(sign.value("cuda")) if sign and sign.kind == "driver-refused" else None
     highest = refused or machine.highest_cuda
-    contrary = [driver.fact] if driver and hardware.is_older(highest, machine.highest_cuda) else []
+    cleared_by = [driver.fact] if driver and hardware.is_older(highest, machine.highest_cuda) else []
     floor = cuda and hardware.driver_floor(cuda.text, windows=case.platform in ("windows", "wsl"))
     if cuda and floor and highest:
         if _is_below(cuda, floor, driver, highest):
@@ -68,11 +68,11 @@ def _below_floor(case: Case) -> Iterator[Fault]:
             breaks = ALL_GPU_WORK if sign or machine.gpu_unusable else NOTHING
             evidence = [cuda, driver or machine.version("cuda", Role.DRIVER_MAX), machine.gpu_unusable]
             goal = DriverFitsBuild(floor, highest)
-            yield Fault(summary, goal, [sign or case.failure("gpu")], evidence, breaks, contrary=contrary)
+            yield Fault(summary, goal, [sign or case.failure("gpu")], evidence, breaks, GPU, cleared_by=cleared_by)
     elif sign and (sign.kind == "driver-refused" or _insufficient_means_old(case, highest)):
         supports = f": it supports only CUDA {quote(highest)}" if highest else ", or is not loaded"
         summary = f"The NVIDIA driver is too old for the CUDA that the program was built with{supports}."
-        yield fault_behind(sign, summary, DriverFitsBuild(None, highest), driver, contrary=contrary)
+        yield fault_behind(sign, summary, DriverFitsBuild(None, highest), driver, cleared_by=cleared_by)
 
 
 def _is_below(cuda: Version, floor: str, driver: Version | None, highest: str) -> bool:

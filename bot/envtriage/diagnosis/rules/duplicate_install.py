@@ -6,7 +6,7 @@ from dataclasses import replace
 from envtriage.diagnosis.advice.goals.installs import ONE_OF_SEVERAL, OneDistribution
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import Machine
-from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Area, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases, tables
 from envtriage.diagnosis.queries import imports, loaded
@@ -29,7 +29,7 @@ def find(case: Case) -> Iterator[Fault]:
             case.failed_import_of("cupy"),
             *(one for one in case.shown("driver-insufficient") if one.has("names-cupy")),
         ]
-        yield fault_behind(sign, _summary(names) if names else summary, goal, also=errors)
+        yield fault_behind(sign, _summary(names) if names else summary, goal, also=errors, area=Area(import_of="cupy"))
     for framework in WITH_RIVALS:
         if fault := _rivals(case, framework):
             yield fault
@@ -51,11 +51,11 @@ def _rivals(case: Case, framework: str) -> Fault | None:
     # Versions that are typed far apart are what was tried, one after the other.
     if any(fact.role is Role.STATED for fact in facts) and abs(facts[0].line - facts[1].line) != 1:
         return fault
-    no_import = (sign for sign in case.shown("import-fails") if framework in sign.packages)
     cpu_wins = machine.all("cuda", Role.BUILT_WITH, state=State.ABSENT, owner=framework)
     return replace(
         fault,
-        explains=[*case.shown("provider-unavailable", "paddle-without-cuda", "gpu-unused"), *no_import],
+        explains=case.shown("provider-unavailable", "paddle-without-cuda"),
+        area=Area(gpu=True, import_of=framework, framework=framework),
         breaks=ALL_GPU_WORK if cpu_wins else NOTHING,
     )
 

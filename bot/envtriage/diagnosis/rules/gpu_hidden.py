@@ -1,11 +1,12 @@
 """A visibility variable hides the GPU."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from envtriage.diagnosis.advice.goals.drivers import GPUS_IN_CONTAINER, VariableUnset
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, Cause, Fault
+from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, GPU, Cause, Fault
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
 from envtriage_parsers import Role
@@ -16,38 +17,38 @@ _NO_GPU = ("", "-1", "none", "NoDevFiles")
 def find(case: Case) -> Iterator[Fault]:
     if case.machine.gpu_works:
         return
-    errors = [sign for sign in case.shown("no-device", "gpu-unused") if not sign.survived]
+    errors = [sign for sign in case.shown("no-device") if not sign.survived]
     count = sum(gpu.fact.role is Role.INSTALLED for gpu in case.machine.gpus if gpu.vendor in (None, case.vendor))
     for name in case.profile.visibility:
         yield from _hidden_by(name, case, errors, count)
     container = case.machine.variable("NVIDIA_VISIBLE_DEVICES")
     # Containers that get their GPUs through CDI also say `void`, but there the GPUs are listed.
-    if container and container.value in ("void", "none") and errors and not count:
+    if container and container.value in ("void", "none") and not count:
         summary = f"NVIDIA_VISIBLE_DEVICES is {quote(container.value)}, so the container was given no GPU."
-        yield Fault(summary, GPUS_IN_CONTAINER, errors, [container])
+        yield Fault(summary, GPUS_IN_CONTAINER, errors, [container], area=GPU, is_routine=not errors)
 
 
 def _hidden_by(name: str, case: Case, errors: Sequence[Sign], count: int) -> Iterator[Fault]:
     machine = case.machine
     devices = machine.variable(name)
-    if not devices or not (errors or (count and machine.gpu_unusable)):
+    if not devices:
         return
     # A runtime stops at the first entry that names no GPU.
     first = devices.value.split(",")[0].strip()[:9]
     index = int(first) if first.isdecimal() else None
-    goal, evidence = VariableUnset(name), [devices, machine.gpu_unusable]
+    is_routine = not (errors or (count and machine.gpu_unusable))
+    fault = Fault("", VariableUnset(name), errors, [devices, machine.gpu_unusable], area=GPU, is_routine=is_routine)
     # Only CUDA is known to take an empty value for "none".
     if first in _NO_GPU and (first or case.vendor is Vendor.NVIDIA):
-        # That is also how people ask for the CPU.
         summary = f"{name} is {quote(first) if first else 'empty'}, which hides every GPU."
-        yield Fault(summary, goal, () if case.shown("cpu-meant") else errors, evidence)
+        yield replace(fault, summary=summary, is_how_the_cpu_is_chosen=True)
     elif index is not None and 0 < count <= index and not machine.may_be_cut(machine.gpus[-1].fact):
         summary = f"{name} starts with {quote(first)}, but this machine's last GPU is number {count - 1}."
-        yield Fault(summary, goal, errors, evidence, ALL_GPU_WORK)
+        yield replace(fault, summary=summary, breaks=ALL_GPU_WORK)
     # A list of several suggests a machine that has them, so only a single number is suspect.
     elif index and first == devices.value and not count and case.shown("no-device"):
         summary = f"{name} starts with {quote(first)}, which hides every GPU unless there is one of that number."
-        yield Fault(summary, goal, errors, evidence)
+        yield replace(fault, summary=summary)
 
 
 CAUSE = Cause(

@@ -16,7 +16,19 @@ from envtriage.diagnosis.advice.goals.drivers import DRIVER_IN_REACH
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.case.views import UnresolvedLibrary
-from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, Goal, fault_behind
+from envtriage.diagnosis.faults import (
+    ALL_GPU_WORK,
+    ANY_PACKAGE,
+    EVERY_VENDOR,
+    GPU,
+    NOTHING,
+    NOWHERE,
+    Area,
+    Cause,
+    Fault,
+    Goal,
+    fault_behind,
+)
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases, tables
 from envtriage.diagnosis.knowledge.vendors import PROFILES
@@ -45,14 +57,16 @@ def find(case: Case) -> Iterator[Fault]:
     for absence in own:
         if absence.is_driver:
             yield from _no_driver_library(case, absence)
-        elif not _is_for_tensorrt(absence) or _was_fatal(absence.sign):
+        else:
             fault = _missing(case, absence)
             yield replace(
                 fault,
                 summary=fault.summary + _also_missing(absence, own),
                 explains=[absence.sign, case.missing_operator],
+                is_routine=_is_only_tried(absence),
                 needs_gpu=True,
-                contrary=_loaded_copies(case, absence.library),
+                contrary=[absence.sign] if absence.sign.has("file-is-there") else [],
+                cleared_by=_loaded_copies(case, absence.library),
             )
     yield from _support_libraries(case)
     yield from _ffmpeg(case)
@@ -75,13 +89,10 @@ def _provider(sign: Sign) -> Fault:
     return fault_behind(sign, summary, ProviderLibraries(cuda, cudnn))
 
 
-def _is_for_tensorrt(absence: Absence) -> bool:
-    return absence.is_tensorrt or absence.sign.has("from-tensorrt-provider")
-
-
-def _was_fatal(sign: Sign) -> bool:
+def _is_only_tried(absence: Absence) -> bool:
     """ONNX Runtime and TensorFlow try TensorRT on every machine, and go on without it."""
-    return sign.symptom.in_title or bool(sign.frames) or sign.has("raised-by-the-loader")
+    sign = absence.sign
+    return sign.has("tries-tensorrt") and not (sign.frames or sign.has("raised-by-the-loader"))
 
 
 def _also_missing(first: Absence, missing: Sequence[Absence]) -> str:
@@ -115,7 +126,7 @@ def _missing(case: Case, absence: Absence) -> Fault:
     name = quote(absence.file) if absence.file else releases.library_title(library.component)
     needed = f"{name} from {stack} {' or '.join(map(str, sorted(majors)))}" if majors else name
     on_disk = _on_disk(case, library)
-    goal, who = _in_reach(absence, on_disk, majors), who_fails(absence.sign, "Something")
+    goal, who = _in_reach(absence, on_disk, majors), who_fails(absence.sign, "The program")
     if majors and present and present.major not in majors:
         source = "you report" if present.fact and present.fact.role is Role.STATED else "this environment has"
         goal = BuiltForThisCuda(max(majors), present.major) if absence.vendor is Vendor.NVIDIA else goal
@@ -226,13 +237,18 @@ def _tensorflow_skips_gpu(case: Case) -> Iterator[Fault]:
     goal: Goal = TensorflowLibraries()
     if absent and absent[0].vendor is not Vendor.NVIDIA:
         goal = _in_reach(absent[0], None, absent[0].majors)
-    # The notice alone is printed on every machine without a GPU, so somebody has to want one.
     signs = [one.sign for one in absent]
-    quoted = (sign for sign in signs if sign.symptom.in_title)
-    if explains := [*([skipped] if skipped else []), *quoted, *case.shown("gpu-unused")]:
-        summary = f"TensorFlow leaves the GPU unused, because it does not find {what}."
-        breaks = ALL_GPU_WORK if skipped else NOTHING
-        yield Fault(summary, goal, [*signs[:1], *explains], signs[:2], breaks, needs_gpu=True)
+    yield Fault(
+        f"TensorFlow leaves the GPU unused, because it does not find {what}.",
+        goal,
+        [*signs[:1], skipped, *signs[1:]],
+        signs[:2],
+        ALL_GPU_WORK if skipped else NOTHING,
+        GPU,
+        # The notice alone is printed on every machine without a GPU.
+        is_routine=not skipped,
+        needs_gpu=True,
+    )
 
 
 def _unresolved_in_listing(case: Case) -> Iterator[Fault]:
@@ -240,9 +256,16 @@ def _unresolved_in_listing(case: Case) -> Iterator[Fault]:
     components = (name for name in case.machine.components if name != "libcuda" and maker_of_library(name))
     facts = (fact for name in components for fact in case.machine.all(name, Role.WOULD_LOAD, state=State.ABSENT))
     if absent := list(map(UnresolvedLibrary, facts)):
-        failure = case.failure("import", "gpu") if any(one.file for one in absent) else None
+        is_named = any(one.file for one in absent)
+        failure = case.failure("import", "gpu") if is_named else None
         files = list(dict.fromkeys(one.file or one.fact.component for one in absent))
-        yield Fault(f"The loader does not find {_listed(files)}.", LISTED_LIBRARY, [failure], absent)
+        yield Fault(
+            f"The loader does not find {_listed(files)}.",
+            LISTED_LIBRARY,
+            [failure],
+            absent,
+            area=Area(gpu=True, import_of=ANY_PACKAGE) if is_named else NOWHERE,
+        )
 
 
 CAUSE = Cause(

@@ -8,7 +8,7 @@ from envtriage.diagnosis.advice.goals.prerequisites import HOST_COMPILER, LIBDEV
 from envtriage.diagnosis.advice.goals.toolkits import ToolkitOf
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, Goal, fault_behind
+from envtriage.diagnosis.faults import BUILD, EVERY_VENDOR, Cause, Fault, Goal, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
 from envtriage_parsers import Role, State
@@ -19,7 +19,8 @@ from envtriage_parsers.libraries import is_pythons_link_name, library_in, maker_
 _OTHER_HEADERS: dict[str | None, tuple[str, Goal]] = {
     "python": ("Python's", PYTHON_HEADERS),
     "c": ("the C library's", HOST_COMPILER),
-    "rocm": ("ROCm's", prerequisites.ROCM_INSTALLED),
+    "c++": ("the C++ library's", prerequisites.CPP_HEADERS),
+    "rocm": ("ROCm's", prerequisites.ROCM_HEADERS),
     "oneapi": ("oneAPI's", prerequisites.ONEAPI_INSTALLED),
 }
 
@@ -54,8 +55,9 @@ def _could_use_cuda(case: Case) -> bool:
 
 def _no_cuda_toolkit(case: Case) -> Iterator[Fault]:
     built = case.machine.built_cuda("torch")
-    needed = (sign for sign in case.shown("nvcc-not-on-path") if not sign.has("goes-on-without"))
-    looked_for = (sign for sign in needed if _is_the_title(sign) or _failed_builds(case))
+    looked_for = (
+        one for one in case.shown("nvcc-not-on-path") if not (one.has("goes-on-without") or one.has("supposed-nvcc"))
+    )
     for sign in [*case.shown("toolkit-not-found"), *looked_for]:
         if sign.has("toolkit-after-a-colon") and case.platform != "windows":
             summary = "`CUDA_HOME` is set like a search path, with a colon, so no nvcc is found under it."
@@ -78,24 +80,23 @@ def _no_cuda_toolkit(case: Case) -> Iterator[Fault]:
         yield fault_behind(sign, "XLA compiles for the GPU, and does not find the toolkit's libdevice.", LIBDEVICE)
 
 
-def _is_the_title(sign: Sign) -> bool:
-    """A collector prints the same line above its report, and after "if" the title is about what happens then."""
-    is_reported = sign.symptom.in_title and not sign.has("supposed-nvcc")
-    return is_reported and not any(report.whole for report in sign.reading.reports)
-
-
 def _failed_builds(case: Case) -> list[Sign]:
-    """Those that give no reason of their own."""
+    """The errors of a build that give no reason of their own."""
     general = [sign for sign in case.errors if sign.kind == "exception" and is_in_a_build(sign)]
     return [
-        *case.shown("compile-failed", "build-fails", "install-fails"),
+        *case.shown("compile-failed"),
         *(s for s in general if not s.is_failed_import),
     ]
 
 
 def _fault(case: Case, sign: Sign, summary: str, goal: Goal) -> Fault:
-    is_fatal = not sign.survived or sign.kind == "nvcc-not-on-path"
-    return fault_behind(sign, summary, goal, also=_failed_builds(case) if is_fatal else ())
+    if sign.kind == "nvcc-not-on-path":
+        # Scripts look for it on any machine, and a collector prints this line above its report.
+        own = None if any(report.whole for report in sign.reading.reports) else sign
+        return Fault(summary, goal, [own, *_failed_builds(case)], [sign], area=BUILD, is_routine=True)
+    if sign.survived:
+        return fault_behind(sign, summary, goal)
+    return fault_behind(sign, summary, goal, also=_failed_builds(case), area=BUILD)
 
 
 CAUSE = Cause(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from envtriage.diagnosis.advice.goals.framework_builds import NEWER_BITSANDBYTES, SameVariantAsTorch
 from envtriage.diagnosis.advice.goals.libraries import PinnedWheel
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.faults import NOTHING, NVIDIA, Breaks, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import NOTHING, NVIDIA, Area, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge.vocabulary import Version
 from envtriage_parsers import Role
@@ -27,11 +27,11 @@ def find(case: Case) -> Iterator[Fault]:
         if torch and other and torch.major != other.major:
             explains = [case.failed_import_of(name), case.first("kernel-hint")]
             breaks = Breaks(import_of=name) if name in _CHECK_AT_IMPORT else NOTHING
-            yield replace(_differs(name, other, torch), explains=explains, breaks=breaks)
+            yield replace(_differs(name, other, torch), explains=explains, breaks=breaks, area=Area(import_of=name))
     for sign in case.shown("no-binary-for-cuda"):
         summary = f"Your bitsandbytes has no binary for CUDA {quote(cuda_tag(sign.value('cuda')))}, which torch uses."
         errors = [case.failed_import_of("bitsandbytes"), *case.shown("bitsandbytes-unusable")]
-        yield fault_behind(sign, summary, NEWER_BITSANDBYTES, also=errors)
+        yield fault_behind(sign, summary, NEWER_BITSANDBYTES, also=errors, area=Area(import_of="bitsandbytes"))
     for cudnn in machine.all("cuda", Role.BUILT_WITH, owner="cudnn"):
         if torch and numbers(cudnn.version)[:1] != (torch.major,):
             summary = f"The loaded cuDNN is built for CUDA {quote(cudnn.version)}, but torch for {quote(torch)}."

@@ -18,32 +18,34 @@ def find(case: Case) -> Iterator[Fault]:
     for files in loaded.files_by_process(case.machine, "cudnn"):
         main = next((fact for fact in files if fact.component in ("cudnn", "cudnn_graph")), files[0])
         parts = [fact for fact in files if fact.component != "cudnn" and loaded.major_of(fact) == loaded.major_of(main)]
-        if odd := [fact for fact in parts if not loaded.is_vendored(fact) and _is_foreign_part(fact, main)]:
-            yield _mixed(main, odd, signs[:1])
+        if odd := [fact for fact in parts if not loaded.is_vendored(fact) and _is_foreign_part(case, fact, main)]:
+            yield _mixed(main, odd, [*signs[:1], loaded.failure_in(case, "cudnn")])
         elif parts:
             of_one_piece.append(main)
     for sign in signs:
         summary = "cuDNN's parts come from different releases."
-        yield fault_behind(sign, summary, OneCudnn(), contrary=of_one_piece, library="cudnn")
+        yield fault_behind(sign, summary, OneCudnn(), cleared_by=of_one_piece, library="cudnn")
 
 
-def _is_foreign_part(part: Fact, main: Fact) -> bool:
-    if loaded.folder_of(part) != loaded.folder_of(main) or part.altered != main.altered:
+def _is_foreign_part(case: Case, part: Fact, main: Fact) -> bool:
+    if part.altered != main.altered:
         return True
+    if loaded.folder_of(part) != loaded.folder_of(main):
+        return not loaded.are_one_release(case.machine, part, main)
     if part.package and main.package and part.package != main.package:
         # The two builds of one release share an identical libcudnn.so, so its owner tells nothing.
         return part.version != main.version or not part.version
     return bool(part.version and main.version) and numbers(part.version)[:3] != numbers(main.version)[:3]
 
 
-def _mixed(main: Fact, odd: Sequence[Fact], signs: Sequence[Sign]) -> Fault:
+def _mixed(main: Fact, odd: Sequence[Fact], signs: Sequence[Sign | None]) -> Fault:
     apart = loaded.folder_of(odd[0]) != loaded.folder_of(main)
     return Fault(
         f"cuDNN's parts come from {'two folders' if apart else 'different releases or builds, mixed in one folder'}.",
         OneCudnn() if apart else PinnedWheel("cudnn"),
         explains=signs,
         evidence=[*odd[:2], main],
-        proven=True,
+        is_shown=True,
         library="cudnn",
         subject="cuDNN",
         rows=[loaded.row_of(main.component, main), *(loaded.row_of(f.component, f, at_fault=True) for f in odd[:3])],

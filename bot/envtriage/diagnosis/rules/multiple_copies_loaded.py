@@ -17,19 +17,22 @@ def find(case: Case) -> Iterator[Fault]:
         for files in loaded.files_by_process(case.machine, family):
             for one, other in combinations(files[:40], 2):
                 if one.component == other.component and one.path != other.path:
-                    yield _two_copies(family, one, other)
+                    yield from _two_copies(case, family, one, other)
     for sign in case.shown("several-runtimes"):
         summary = f"One process has loaded both {quote(sign.value('first'))} and {quote(sign.value('second'))}."
         yield fault_behind(sign, summary, ONE_CUDA_MAJOR)
 
 
-def _two_copies(family: str, one: Fact, other: Fact) -> Fault:
-    title = releases.library_title(family)
-    return Fault(
+def _two_copies(case: Case, family: str, one: Fact, other: Fact) -> Iterator[Fault]:
+    if loaded.are_one_release(case.machine, one, other):
+        return
+    title, share_a_name = releases.library_title(family), _share_a_name(one, other)
+    yield Fault(
         f"One process has loaded two copies of {title}.",
         ONE_COPY,
+        explains=[loaded.failure_in(case, family) if share_a_name else None],
         evidence=[one, other],
-        proven=_share_a_name(one, other),
+        is_shown=share_a_name,
         library=family,
         subject=title,
         rows=[loaded.row_of("Loaded", fact, at_fault=not loaded.in_wheel(fact)) for fact in (one, other)],

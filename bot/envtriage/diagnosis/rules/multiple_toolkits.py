@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from envtriage.diagnosis.advice.goals.toolkits import HeadersOfTheToolkit, OneToolkit
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.faults import NVIDIA, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import BUILD, NOWHERE, NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.prose.answers import lists_alternatives
@@ -21,6 +21,7 @@ def find(case: Case) -> Iterator[Fault]:
             OneToolkit(chosen),
             explains=[case.failure("build")],
             evidence=picks,
+            area=BUILD,
             subject="CUDA toolkit",
             rows=[Row(fact.via or "", fact.version, quote(fact.path) if fact.path else "") for fact in picks],
         )
@@ -39,13 +40,17 @@ def _several_stated(case: Case) -> Iterator[Fault]:
     for fact in case.machine.all("cuda", Role.STATED):
         by_line.setdefault(fact.line, []).append(fact)
     # An error with a message of its own is not explained by a mere list.
-    failures = case.shown("nvcc-failed", "compile-failed") or (
-        () if case.shown("exception") else case.shown("build-fails")
-    )
+    failures, area = case.shown("nvcc-failed", "compile-failed"), NOWHERE if case.shown("exception") else BUILD
     for stated in map(_of_each_release, by_line.values()):
         if len(stated) > 1 and not lists_alternatives(case.machine.evidence(stated[0]).text):
             both = f"{quote(stated[0].version)} and {quote(stated[1].version)}"
-            yield Fault(f"CUDA {both} are both installed, and the build picks one.", OneToolkit(), failures, stated[:1])
+            yield Fault(
+                f"CUDA {both} are both installed, and the build picks one.",
+                OneToolkit(),
+                failures,
+                stated[:1],
+                area=area,
+            )
 
 
 def _of_each_release(facts: Sequence[Fact]) -> list[Fact]:

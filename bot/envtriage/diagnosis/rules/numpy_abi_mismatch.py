@@ -25,7 +25,7 @@ def find(case: Case) -> Iterator[Fault]:
         elif sign.has("size-changed") and (numpy_1 or int(sign.value("got") or 88) < 88):
             yield fault_behind(sign, _too_old(sign), Within("numpy"), numpy, also=consequences)
         else:
-            yield fault_behind(sign, _too_new(sign, suspect), hold_back, numpy, also=consequences, contrary=[numpy_1])
+            yield fault_behind(sign, _too_new(sign, suspect), hold_back, numpy, also=consequences, cleared_by=[numpy_1])
     for sign in case.shown("numpy-unusable"):
         if is_old_torch:
             yield fault_behind(

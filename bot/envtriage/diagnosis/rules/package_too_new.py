@@ -7,6 +7,7 @@ from envtriage.diagnosis.advice.goals.packages import Keras2, Within
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
+from envtriage.diagnosis.queries.culprits import who_fails
 from envtriage.diagnosis.queries.names.dating import gaps
 from envtriage.diagnosis.rules._dated_names import fault_of
 from envtriage_parsers.versions import package_name
@@ -16,7 +17,7 @@ def find(case: Case) -> Iterator[Fault]:
     yield from (fault_of(gap) for gap in gaps(case) if not gap.is_too_old)
     # The atlas does not look inside classes, but NumPy dates these itself.
     for sign in case.shown("array-method-removed"):
-        summary = f"Some code uses {quote('ndarray.' + sign.value('name'))}, which numpy removed in 2.0."
+        summary = f"{who_fails(sign, 'The program', ['numpy'])} uses {quote('ndarray.' + sign.value('name'))}, which numpy removed in 2.0."
         yield fault_behind(sign, summary, Within("numpy", "<2"), case.machine.version("numpy"))
     for sign in case.shown("keras-refused"):
         summary = "transformers needs Keras 2, but you have Keras 3."
@@ -31,7 +32,7 @@ def _model_type_taken(case: Case) -> Iterator[Fault]:
         history = atlas.model_type(sign.value("name"))
         if history.added and not (installed and history.has(installed.text) is atlas.Answer.NO):
             caller = next((frame.package for frame in reversed(sign.frames) if frame.package != "transformers"), None)
-            who, added = quote(caller) if caller else "Some code", history.added.release
+            who, added = quote(caller) if caller else "The program", history.added.release
             name = quote(sign.value("name"))
             summary = f"{who} registers the model type {name}, which transformers has itself from {added} on."
             yield fault_behind(

@@ -10,7 +10,7 @@ from envtriage.diagnosis.advice.goals.pythons import Supplied
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Area, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import tables
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version, version_in
@@ -60,8 +60,10 @@ def _refused(case: Case) -> Iterator[Fault]:
         summary = f"{_generated(sign)} for protobuf {quote(wanted)}, but you have {quote(found)}."
         yield fault_behind(sign, summary, Satisfied(Requirement("protobuf", f">={wanted},<{numbers(wanted)[0] + 1}")))
     for sign in case.shown("protobuf-too-new"):
+        protobuf = case.machine.version("protobuf")
+        older = protobuf.fact if protobuf and protobuf.series < (3, 21) else None
         summary = f"{_generated(sign)} for protobuf 3, but a later one is installed."
-        yield fault_behind(sign, summary, Within("protobuf", "<3.21"))
+        yield fault_behind(sign, summary, Within("protobuf", "<3.21"), cleared_by=[older])
     for sign in case.shown("protobuf-too-old"):
         summary = f"{_generated(sign)} for a newer protobuf than the one installed."
         yield fault_behind(sign, summary, Within("protobuf"))
@@ -99,7 +101,14 @@ def _declared(case: Case) -> Iterator[Fault]:
                 explains = [_failed_import(case, name, required.owner), remark]
                 # jax checks its jaxlib at import. No other requirement is enforced unless an error shows it.
                 breaks = Breaks(import_of="jax") if (required.owner, name) == ("jax", "jaxlib") else NOTHING
-                yield Fault(_unmet(required, installed), Satisfied(required), explains, [required, installed], breaks)
+                yield Fault(
+                    _unmet(required, installed),
+                    Satisfied(required),
+                    explains,
+                    [required, installed],
+                    breaks,
+                    Area(import_of=name),
+                )
 
 
 def _failed_import(case: Case, name: str, owner: str | None) -> Sign | None:

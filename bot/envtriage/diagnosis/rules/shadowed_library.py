@@ -6,7 +6,8 @@ from dataclasses import replace
 from envtriage.diagnosis.advice.goals.libraries import IntrudersOutOfReach, OneTorch
 from envtriage.diagnosis.advice.goals.platforms import ONE_COPY_OF_EACH_DLL, WITHOUT_ONEAPI
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Cause, Fault, fault_behind
+from envtriage.diagnosis.case.machine import agree
+from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import version_in
@@ -14,7 +15,6 @@ from envtriage.diagnosis.queries import absences, loaded, symbols
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.details.binaries import is_linked_to_a_wheel_of_nvidias
 from envtriage_parsers.libraries import library_in
-from envtriage_parsers.versions import numbers
 
 _VARIABLES = ("LD_PRELOAD", "LD_LIBRARY_PATH", "PYTHONPATH", "PATH")
 
@@ -44,14 +44,15 @@ def find(case: Case) -> Iterator[Fault]:
 def find_behind(case: Case, harms: Sequence[Fault]) -> Iterator[Fault]:
     """A copy from elsewhere is no fault by itself."""
     displaced = {family: found for family in loaded.families(case.machine) if (found := _intruders(case, family))}
-    folders = list(dict.fromkeys(loaded.folder_of(fact) for intruders in displaced.values() for fact in intruders))
+    led_there = (fact for intruders in displaced.values() for fact in intruders if _variable_behind(case, fact))
+    folders = list(dict.fromkeys(map(loaded.folder_of, led_there)))
     for family, intruders in displaced.items():
         for harm in (*(harm for harm in harms if harm.library == family), None):
             yield _displaced(case, family, intruders, harm, folders)
 
 
 def _intruders(case: Case, family: str) -> list[Fact]:
-    """Files from outside that stand in for a wheel's."""
+    """The files from outside that stand in for a wheel's, and are not known to be the same release."""
     machine = case.machine
     files = [
         fact
@@ -64,7 +65,9 @@ def _intruders(case: Case, family: str) -> list[Fact]:
     from_wheels = _are_called_by_a_wheel(case, files)
     majors = {loaded.major_of(fact) for fact in own} - {None}
     outside = [fact for fact in files if _is_outside(fact) and (not majors or loaded.major_of(fact) in {None, *majors})]
-    return outside if own or machine.wheels_of(family) or from_wheels else []
+    intended = [*machine.wheels_of(family)[:1], *(fact for fact in own if fact.version)][:1]
+    differing = [fact for fact in outside if not any(loaded.are_one_release(machine, fact, one) for one in intended)]
+    return differing if own or intended or from_wheels else []
 
 
 def _is_outside(fact: Fact) -> bool:
@@ -81,10 +84,13 @@ def _are_called_by_a_wheel(case: Case, files: list[Fact]) -> bool:
 
 def _displaced(case: Case, family: str, intruders: list[Fact], harm: Fault | None, folders: list[str]) -> Fault:
     machine, title = case.machine, releases.library_title(family)
+    # A copy that a variable brought in takes its missing parts from wherever the loader finds them.
+    intruders = [fact for fact in intruders if _variable_behind(case, fact)] or intruders
     intruder = next((fact for fact in intruders if fact.version), intruders[0])
     variable, folder = _variable_behind(case, intruder), quote(loaded.folder_of(intruder))
     refused = harm.refused if harm else None
     version = version_in(intruder.version) or refused
+    is_the_refused = refused and version and agree(refused.text, version.text)
     wheel = next(iter(machine.wheels_of(family)), None)
     own = next((f for f in machine.all(family, Role.LOADED, Role.ON_DISK) if f.path and not _is_outside(f)), None)
 
@@ -93,15 +99,15 @@ def _displaced(case: Case, family: str, intruders: list[Fact], harm: Fault | Non
     if wheel or own:
         rows.append(Row("Installed", wheel.version if wheel else None, quote(loaded.folder_of(own)) if own else ""))
     what = f"Part of {title}" if intruder.component.startswith("cudnn_") else f"A copy of {title}"
-    summary = harm.summary if harm and refused else f"{what} in {folder} displaces the one that your packages brought."
-    goal = IntrudersOutOfReach(intruders, variable, folders)
+    summary = (
+        harm.summary if harm and is_the_refused else f"{what} in {folder} displaces the one that your packages brought."
+    )
+    goal = IntrudersOutOfReach(intruders, variable, folders, own)
     evidence = [intruder, own or wheel, machine.variable(variable or "")]
     if harm:
         return replace(harm, summary=summary, goal=goal, evidence=evidence, subject=title, rows=rows)
-    is_older = wheel and version and version.series < numbers(wheel.version)[:2] and family != "cudart"
-    failure = case.first("wheel-library-not-found", "library-failure", "cudnn-not-found")
-    breaks = ALL_GPU_WORK if is_older else NOTHING
-    return Fault(summary, goal, [failure], evidence, breaks, needs_gpu=True, subject=title, rows=rows)
+    failure = case.first("wheel-library-not-found", "cudnn-not-found") or loaded.failure_in(case, family)
+    return Fault(summary, goal, [failure], evidence, is_shown=True, needs_gpu=True, subject=title, rows=rows)
 
 
 def _variable_behind(case: Case, fact: Fact) -> str | None:

@@ -7,7 +7,7 @@ from envtriage import atlas
 from envtriage.diagnosis.advice.goals.installs import InstalledCopyImported, NoLocalCopy, WithoutUserSite
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Area, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vocabulary import Version
 from envtriage.diagnosis.queries import damage, imports, loaded, modules
@@ -63,10 +63,11 @@ def _imported_from_elsewhere(case: Case, imported: Fact, installed: Fact | None)
     return Fault(
         f"{quote(name)} is imported from {quote(imported.path)}, not from the installed package.",
         InstalledCopyImported(imported),
-        explains=[case.failed_import_of(name) if differs or is_broken else None],
+        explains=[case.failed_import_of(name) if differs or is_broken or fails else None],
         evidence=[imported, installed, machine.variable("PYTHONPATH")],
-        breaks=Breaks(import_of=name) if is_broken else NOTHING,
-        proven=fails,
+        breaks=Breaks(import_of=name) if is_broken or fails else NOTHING,
+        area=Area(import_of=name if differs else None),
+        is_shown=fails,
         subject=name,
         rows=imports.rows(imported, installed),
     )

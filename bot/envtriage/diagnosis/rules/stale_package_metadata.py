@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from envtriage.diagnosis.advice.goals.installs import FilesAsRecorded, OneRecord
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Breaks, Cause, Fault
+from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Area, Breaks, Cause, Fault
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.queries import imports
 from envtriage_parsers import Fact, Role
@@ -23,6 +23,7 @@ def find(case: Case) -> Iterator[Fault]:
                 explains=[case.failed_import_of(name)],
                 evidence=[imported, installed],
                 breaks=Breaks(import_of=name) if machine.has_report_that(Trait.ONE_INTERPRETER) else NOTHING,
+                area=Area(import_of=name),
                 subject=name,
                 rows=imports.rows(imported, installed),
             )

@@ -30,8 +30,8 @@ def find(case: Case) -> Iterator[Fault]:
         explains=[sign, unlinked],
         evidence=[stub],
         breaks=ALL_GPU_WORK if stub else GPU_WORK_IF_ANY if sign else NOTHING,
-        proven=bool(stub and sign),
-        contrary=[machine.gpu_works if sign else None],
+        is_shown=bool(stub and sign),
+        cleared_by=[machine.gpu_works if sign else None],
     )
 
 

@@ -8,6 +8,7 @@ from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
+from envtriage.diagnosis.knowledge.vocabulary import Version
 from envtriage.diagnosis.queries.culprits import who_fails
 
 # The first file of each package to start, and its first release whose mutexes crash in an older msvcp140.dll.
@@ -24,9 +25,11 @@ def find(case: Case) -> Iterator[Fault]:
         who = who_fails(sign, "A binary")
         if needed := sign.value("glibc"):
             glibc = case.machine.version("glibc")
-            have = quote(glibc) if glibc else "an older one"
+            older = glibc if glibc and glibc.is_older_than(Version(needed)) else None
+            have = quote(older) if older else "an older one"
             summary = f"{who} needs glibc {quote(needed)}, but this system has {have}."
-            yield fault_behind(sign, summary, NEWER_GLIBC, glibc)
+            new_enough = glibc.fact if glibc and not older else None
+            yield fault_behind(sign, summary, NEWER_GLIBC, older, cleared_by=[new_enough])
         else:
             goal = NewerLibstdcxx(sign.part("refused-file"))
             yield fault_behind(sign, f"{who} needs a newer libstdc++ than the one that is loaded.", goal)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from envtriage.diagnosis.advice.goals.drivers import VariableUnset
 from envtriage.diagnosis.advice.goals.gpu_targets import (
+    ROCM_FOR_THE_GPU,
     TORCH_OF_THE_PROGRAM,
     CodeForGpu,
     CudnnForOlderGpus,
@@ -20,6 +21,7 @@ from envtriage.diagnosis.knowledge import hardware, releases
 from envtriage.diagnosis.knowledge.hardware import Target
 from envtriage.diagnosis.knowledge.vocabulary import Targets, Vendor
 from envtriage.diagnosis.queries import gpu_code
+from envtriage.diagnosis.queries.culprits import who_fails
 from envtriage.diagnosis.queries.gpu_code import gpus_in_use, named, only_gpu, target_in, targets_of
 from envtriage_parsers import Role
 from envtriage_parsers.gpus import gfx_of
@@ -39,6 +41,13 @@ def find(case: Case) -> Iterator[Fault]:
     for sign in case.shown("arch-not-in-cudnn"):
         summary = "cuDNN 9.11 and later has no code for GPUs below compute capability 7.5."
         yield fault_behind(sign, summary, CudnnForOlderGpus())
+    for sign in case.shown("gpu-refused-by-rocm"):
+        yield fault_behind(
+            sign,
+            f"Your ROCm release does not support {named(case, gpu.target if (gpu := only_gpu(case)) else None)}.",
+            ROCM_FOR_THE_GPU,
+            only_gpu(case),
+        )
     if error:
         yield _some_binary(case, error)
 
@@ -82,7 +91,7 @@ def _torch_said_so(case: Case, error: Sign | None) -> Iterator[Fault]:
             yield fault if is_every_gpu else replace(fault, breaks=NOTHING)
         elif with_list:
             summary = f"The torch that your program loads has no code for {gpu}, though the reported one has."
-            yield fault_behind(sign, summary, TORCH_OF_THE_PROGRAM, targets, also=[error], contrary=[targets.fact])
+            yield fault_behind(sign, summary, TORCH_OF_THE_PROGRAM, targets, also=[error], cleared_by=[targets.fact])
 
 
 def _package_said_so(case: Case, error: Sign | None) -> Iterator[Fault]:
@@ -143,12 +152,18 @@ def _some_binary(case: Case, error: Sign) -> Fault:
     gpu, targets = only_gpu(case), targets_of(case, "torch")
     override = gpu_code.override(case)
     target = override[1] if override else gpu.target if gpu else None
-    summary = f"The framework or an extension has no code for {named(case, target)}."
+    who = who_fails(error, "", ["torch"])
+    summary = f"{who + ' or the framework' if who else 'The framework or an extension'} has no code for {named(case, target)}."
     if target and targets and targets.run_on(target):
-        summary = f"An extension has no code for {named(case, target)}, though torch itself has."
+        summary = (
+            f"{who or 'The code that raised this'} has no code for {named(case, target)}, though torch itself has."
+        )
         if case.vendor is Vendor.AMD:
-            summary = f"torch has code for {named(case, target)}, so an extension lacks it, or another GPU is in use."
-    return fault_behind(error, summary, CodeForGpu("", target), gpu)
+            summary = f"torch has code for {named(case, target)}, so {who or 'an extension'} lacks it, or another GPU is in use."
+    # The GPU poses as a target that every wheel of torch has, and no extension is in sight.
+    tried = override[0] if override and override[1] in hardware.IN_EVERY_ROCM_WHEEL and not who else None
+    found = None if error.frames else case.first("code-object-found")
+    return fault_behind(error, summary, CodeForGpu("", target), gpu, contrary=[tried, found])
 
 
 def _compiler_refused(case: Case) -> Iterator[Fault]:
@@ -161,7 +176,13 @@ def _compiler_refused(case: Case) -> Iterator[Fault]:
         target = refused if isinstance(refused, tuple) else gpu.capability if gpu else None
         who = "Your torch" if sign.value("gpu") else "The CUDA compiler in use"
         summary = f"{who} does not know the target {hardware.sm(target) if target else 'of your GPU'}."
-        yield fault_behind(sign, summary, CompilerForTarget(target), case.machine.toolkit(), gpu)
+        # Beside another maker's GPU, CUDA's compiler is given a made-up target, and no release of it helps.
+        other_maker = (
+            case.makers.get(case.gpu_vendor) if case.gpu_vendor and case.gpu_vendor is not Vendor.NVIDIA else None
+        )
+        yield fault_behind(
+            sign, summary, CompilerForTarget(target), case.machine.toolkit(), gpu, contrary=[other_maker]
+        )
 
 
 def _tensorflow_predates_gpu(case: Case) -> Iterator[Fault]:

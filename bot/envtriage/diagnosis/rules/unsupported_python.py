@@ -18,7 +18,7 @@ from envtriage.diagnosis.advice.goals.pythons import (
 )
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault
+from envtriage.diagnosis.faults import BUILD, EVERY_VENDOR, NOWHERE, Cause, Fault
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import tables
 from envtriage.diagnosis.knowledge.torch_wheels import torch_wheels
@@ -217,11 +217,17 @@ def _built_for_want_of_a_wheel(case: Case) -> Iterator[Fault]:
             continue
         later = (one for one in case.signs if one.place >= sign.place)
         errors = [one for one in later if one.failure and _is_of_a_build(one)]
-        complaints = case.shown("install-fails", "build-fails") if failed else ()
-        if errors or complaints:
+        if errors or failed:
             summary = f"{quote(wanted)} is built from source, because it has no wheel for {where}"
             evidence = [sign, case.machine.version("python")]
-            yield Fault(summary, WheelForThisPython(wanted), [*errors, *complaints], evidence)
+            yield Fault(
+                summary,
+                WheelForThisPython(wanted),
+                errors,
+                evidence,
+                area=BUILD if failed else NOWHERE,
+                is_routine=not errors,
+            )
 
 
 def _without_wheel(case: Case, wanted: Requirement, archive: Sign) -> str | None:

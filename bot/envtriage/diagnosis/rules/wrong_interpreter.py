@@ -12,7 +12,7 @@ from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.queries import imports, modules
 from envtriage_parsers import Fact, Role, State, paths
 from envtriage_parsers.details.imports import packages_said_to_be_installed
-from envtriage_parsers.details.installs import is_in_a_build
+from envtriage_parsers.details.installs import is_in_a_build, stopped_an_installer
 from envtriage_parsers.errors.frames import frame_at
 from envtriage_parsers.libraries import python_of_library
 from envtriage_parsers.symbols import is_pythons
@@ -28,7 +28,7 @@ _OTHERS = {
 
 def find(case: Case) -> Iterator[Fault]:
     errors = case.errors
-    absent = [sign for sign in errors if sign.absent_package and not case.stopped_an_installer(sign)]
+    absent = [sign for sign in errors if sign.absent_package and not stopped_an_installer(sign)]
     yield from _seen_in_another_python(case, absent)
     for sign in absent:
         yield from _listed_but_not_found(case, sign)

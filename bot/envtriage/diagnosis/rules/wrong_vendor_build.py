@@ -8,7 +8,7 @@ from envtriage.diagnosis.advice.goals.platforms import image_for_vendor
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Breaks, Cause, Fault, Goal
+from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, GPU, NOTHING, Area, Breaks, Cause, Fault, Goal
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge.vendors import PROFILES, vendor_named
 from envtriage.diagnosis.knowledge.vocabulary import Vendor
@@ -63,14 +63,19 @@ def _frameworks(case: Case, wanted: _Wanted) -> Iterator[Fault]:
             continue
         errors = [sign for sign in case.signs if sign.area == "gpu" and _is_about(sign, framework)]
         errors += case.shown("toolkit-not-found") if built[0] is Vendor.NVIDIA else []
-        if not wanted.is_hardware and not errors:
-            continue
         # A card that is only spoken of may be in another machine.
         is_seen = isinstance(wanted.evidence, Fact) and wanted.evidence.role is not Role.STATED
         summary = f"Your {framework} is built for {PROFILES[built[0]].stack}, but {wanted}."
         breaks = ALL_GPU_WORK if is_seen else NOTHING
         yield Fault(
-            summary, GpuBuild(framework, wanted.vendor), errors, [built[1], wanted.evidence], breaks, needs_gpu=True
+            summary,
+            GpuBuild(framework, wanted.vendor),
+            errors,
+            [built[1], wanted.evidence],
+            breaks,
+            Area(gpu=True, framework=framework),
+            is_routine=not (wanted.is_hardware or errors),
+            needs_gpu=True,
         )
 
 
@@ -93,7 +98,7 @@ def _looks_for_another_gpu(case: Case, wanted: _Wanted) -> Iterator[Fault]:
         who = "The torch that runs" if is_torch else "The program"
         summary = f"{who} is built for {PROFILES[vendor or case.vendor].stack}, but {wanted}."
         goal = GpuBuild("torch" if is_torch else "", wanted.vendor)
-        yield Fault(summary, goal, [sign, case.first("gpu-unused")], [wanted.evidence], needs_gpu=True)
+        yield Fault(summary, goal, [sign], [wanted.evidence], area=GPU, needs_gpu=True)
 
 
 def _container_for_nvidia(case: Case, wanted: _Wanted) -> Iterator[Fault]:
@@ -150,7 +155,7 @@ def _foreign_libraries(case: Case, wanted: _Wanted | None) -> Iterator[Fault]:
         missed += ((sign, Vendor.NVIDIA) for sign in case.shown("provider-failed"))
     for sign, vendor in missed:
         package = absences.loading_package(sign)
-        what = f"{quote(package) if package else 'Something'} is built for {PROFILES[vendor].stack}"
+        what = f"{quote(package) if package else 'The program'} is built for {PROFILES[vendor].stack}"
         explains = [sign, case.missing_operator]
         if torch and torch[0] is not vendor:
             summary = f"{what}, but torch for {PROFILES[torch[0]].stack}."
@@ -163,11 +168,8 @@ def _foreign_libraries(case: Case, wanted: _Wanted | None) -> Iterator[Fault]:
     tried = next((one for one in absences.tried_by_tensorflow(case) if absences.is_foreign(case, one.vendor)), None)
     if tried and wanted and not case.machine.gpu_works:
         summary = f"Your TensorFlow is built for {PROFILES[tried.vendor].stack}, but {wanted}."
-        quoted = tried.sign if tried.sign.symptom.in_title else None
-        explains = [case.first("gpu-unused"), quoted]
-        yield Fault(
-            summary, GpuBuild("tensorflow", wanted.vendor), explains, [tried.sign, wanted.evidence], needs_gpu=True
-        )
+        goal = GpuBuild("tensorflow", wanted.vendor)
+        yield Fault(summary, goal, [tried.sign], [wanted.evidence], area=GPU, is_routine=True, needs_gpu=True)
 
 
 def _odd_one_out(case: Case, package: str, extension: Vendor, torch: Vendor) -> Goal:

@@ -1,8 +1,9 @@
 """Blanks what an author merely quotes, so that it is no evidence. Line numbers stay as they were."""
 
+import operator
 import re
 from collections.abc import Callable, Iterable
-from itertools import groupby
+from itertools import accumulate, groupby, takewhile
 
 # The templates' fixed words. They find a quote of a comment that has since been edited, or that is on another issue.
 _OPENING = re.compile(
@@ -11,6 +12,12 @@ _OPENING = re.compile(
 )
 _CLOSING = "Automated check by"
 _OWN_WORDS = re.compile(rf"{_OPENING.pattern}|Also suspected:|What else was checked|{_CLOSING}")
+# GitHub hides the addresses in a reply by e-mail, and its notifications have a footer.
+_BY_MAIL = re.compile(
+    r"\*\*\*@\*\*\*|@(?:[\w.]{1,20}\.)?github\.com|Reply to this email|wrote:\s*$|^\**From:", re.MULTILINE
+)
+_MAIL_LANGUAGES = ["en", "de", "fr", "es", "it", "nl", "pl", "ja", "ko", "zh"]
+_LONGEST_HEADER, _MOST_MAIL_LINES = 160, 400
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
@@ -30,25 +37,31 @@ def without_own_words(text: str) -> str:
     return "\n".join(lines)
 
 
-def without_quotes(text: str) -> str:
-    return _without_quotes(text, lambda quote: True)
+def own_part(comment: str) -> str:
+    """What its author wrote: without `>` quotes, and without the earlier messages in an e-mail's tail."""
+    return _without_quotes(_without_mail_tail(comment), lambda quote: True)
 
 
-class EarlierTexts:
-    """The lines of a thread so far, whatever markup a quote of them gains or loses."""
+def _without_mail_tail(comment: str) -> str:
+    if not _BY_MAIL.search(comment):
+        return comment
+    from mailparser_reply import EmailReplyParser  # type: ignore[import-untyped]
 
-    def __init__(self) -> None:
-        self._lines: set[str] = set()
+    # Its patterns are slow on long lines, and a header has none.
+    lines = comment.split("\n")
+    short = "\n".join(line if len(line) <= _LONGEST_HEADER else "…" for line in lines[:_MOST_MAIL_LINES])
+    headers = (reply.headers for reply in EmailReplyParser(languages=_MAIL_LANGUAGES).read(short).replies)
+    first = next(filter(None, headers), "").strip().partition("\n")[0].strip()
+    return "\n".join(takewhile(lambda line: not (first and line.strip() == first), lines))
 
-    def add(self, text: str) -> None:
-        self._lines.update(_essence(text.split("\n")))
 
-    def without_repeats(self, text: str) -> str:
-        """Blank each quote that says nothing new. A new report in quote marks stays whole."""
-        return _without_quotes(text, lambda quote: self._lines.issuperset(_essence(quote)))
-
-    def are_quoted_in(self, text: str) -> bool:
-        return not self._lines.isdisjoint(_essence(filter(_is_quoted, text.split("\n"))))
+def quoted_part(comment: str, earlier: Iterable[str]) -> str:
+    """The lines that it quotes by `>`, unless they are all from the earlier texts."""
+    quoted = list(filter(_is_quoted, comment.split("\n")))
+    is_a_repeat = quoted and {line for text in earlier for line in _essence(text.split("\n"))}.issuperset(
+        _essence(quoted)
+    )
+    return "" if is_a_repeat else "\n".join(quoted)
 
 
 def _essence(lines: Iterable[str]) -> Iterable[str]:
@@ -57,11 +70,21 @@ def _essence(lines: Iterable[str]) -> Iterable[str]:
 
 
 def _without_quotes(text: str, unwanted: Callable[[list[str]], bool]) -> str:
+    lines = text.split("\n")
+    if ">" not in text:
+        return text
+    # In a code block, `>` is a prompt or pytest's mark.
+    in_code = _fenced(lines)
     kept: list[str] = []
-    for quoted, run in groupby(text.split("\n"), key=_is_quoted):
-        lines = list(run)
-        kept += [""] * len(lines) if quoted and unwanted(lines) else lines
+    for quoted, run in groupby(zip(lines, in_code, strict=True), key=lambda line: _is_quoted(line[0]) and not line[1]):
+        quote = [line for line, _ in run]
+        kept += [""] * len(quote) if quoted and unwanted(quote) else quote
     return "\n".join(kept)
+
+
+def _fenced(lines: Iterable[str]) -> Iterable[bool]:
+    fences = (line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2 for line in lines)
+    return accumulate(fences, operator.xor)
 
 
 def _is_quoted(line: str) -> bool:

@@ -4,17 +4,18 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
+from typing import NamedTuple
 
 from envtriage.diagnosis import Filing
 from envtriage.triage.thread.marker import Marker, read_marker
-from envtriage.triage.thread.quotes import EarlierTexts, without_own_words, without_quotes
+from envtriage.triage.thread.quotes import own_part, quoted_part, without_own_words
+from envtriage.triage.thread.responses import Response, last_response
 from envtriage_parsers import scan
 from envtriage_parsers.text.cleaning import split_lines
 from envtriage_parsers.text.markup import read_markup
 
 _COMMAND = re.compile(r" {0,3}(?:please,? )?/recheck(?![\w/-])", re.IGNORECASE)
 _COMMENT_LINK = re.compile(r"(?:#issuecomment-|/issues/comments/)(\d{1,20})\b")
-_MENTION = re.compile(r"@([\w-]+)")
 _QUOTED = re.compile(
     r"<(pre|code|blockquote)\b.*?(?:</\1>|\Z)|(?<!`)(`{1,9})(?!`)(?:(?!\n\n).){1,2000}?(?<!`)\2(?!`)",
     re.DOTALL | re.IGNORECASE,
@@ -26,6 +27,8 @@ class Mark(Enum):
 
     COMMENTED = "+1"
     """Left only where no label of the bot's shows that it has commented."""
+    LABELLED = "eyes"
+    """It set its labels with no comment, since that would have added nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,7 @@ class Comment:
     acknowledged: bool | None = None
     """Whether somebody gave it the reaction with which the bot answers a /recheck. GitHub need not say."""
     created_at: datetime | None = None
+    by_maintainer: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +99,12 @@ class Thread:
     def recheck_id(self) -> int:
         return self.recheck.comment.id if self.recheck else 0
 
+    @property
+    def maintainers_reply(self) -> Comment | None:
+        """The first comment of a maintainer, other than the author, since the newest `/recheck`."""
+        replies = (one for one in self.comments if one.by_maintainer and not one.by_bot and one.id > self.recheck_id)
+        return next((one for one in replies if one.author != self.issue.author), None)
+
     def by_author_after(self, comment_id: int) -> list[Comment]:
         author = self.issue.author
         return [comment for comment in self.comments if author and comment.author == author and comment.id > comment_id]
@@ -129,18 +139,9 @@ def _outside_code(body: str) -> str:
     return "\n".join(line for index, line in enumerate(markup.lines) if not markup.code[index])
 
 
-def answers_to(thread: Thread, comment_id: int) -> list[str]:
-    """What the author has written since that comment, without quotes, and unless it is said to somebody else."""
-    others = EarlierTexts()
-    people = {one.author for one in thread.comments if one.author != thread.issue.author}
-    for comment in thread.comments:
-        if comment.author in people:
-            others.add(without_own_words(comment.body))
-    return [
-        without_quotes(comment.body)
-        for comment in thread.by_author_after(comment_id)
-        if people.isdisjoint(_MENTION.findall(comment.body.lower())) and not others.are_quoted_in(comment.body)
-    ]
+def response_to(thread: Thread, comment_id: int) -> Response | None:
+    """The author's newest response since that comment."""
+    return last_response(own_part(comment.body) for comment in thread.by_author_after(comment_id))
 
 
 def issue_text(title: str, body: str | None) -> str:
@@ -148,30 +149,43 @@ def issue_text(title: str, body: str | None) -> str:
     return f"{title}\n\n{body or ''}"
 
 
-def texts_to_read(thread: Thread) -> tuple[list[str], list[str]]:
-    """The texts, oldest first, and any remark on the choice of them."""
-    issue, recheck = thread.issue, thread.recheck
-    earlier = EarlierTexts()
-    for text in (issue.title, issue.body, *(comment.body for comment, _ in thread.ours)):
-        earlier.add(text)
-    by_author: dict[int, str] = {}
-    named = None
-    for comment in thread.comments:
-        if issue.author and comment.author == issue.author:
-            by_author[comment.id] = earlier.without_repeats(comment.body)
-        elif recheck and comment.id == recheck.target:
-            named = earlier.without_repeats(comment.body)
-        earlier.add(comment.body)
+class Texts(NamedTuple):
+    texts: list[str]
+    """Oldest first."""
+    remarks: list[str]
+    """Sentences on the choice of them."""
+    before_a_reply: int | None = None
+    """How many of them were written before a maintainer replied. None where none has."""
 
-    texts = [issue_text(issue.title, issue.body), *by_author.values()]
+
+def texts_to_read(thread: Thread) -> Texts:
+    issue, recheck, reply = thread.issue, thread.recheck, thread.maintainers_reply
+    by_author = {comment.id: own_part(comment.body) for comment in thread.by_author_after(-1)}
+    before_a_reply = 1 + sum(id_ < reply.id for id_ in by_author) if reply else None
+    own = Texts([issue_text(issue.title, issue.body), *by_author.values()], _on_a_quoted_report(thread), before_a_reply)
     if not recheck or recheck.target is None or recheck.target in by_author:
-        return texts, []
+        return own
     if any(scan(without_own_words(text)).reports for id_, text in by_author.items() if id_ > recheck.comment.id):
-        return texts, []
+        return own
+    named = next((comment for comment in thread.comments if comment.id == recheck.target), None)
     if named is None:
-        return texts, ["The comment that `/recheck` names is not on this issue, so the author's texts were read."]
+        remark = "The comment that `/recheck` names is not on this issue, so the author's texts were read."
+        return own._replace(remarks=[remark])
     # A bystander has another machine, so nothing of the author's is mixed in.
-    return [named], [
+    remark = (
         "This is about the comment that `/recheck` names, not about the author's machine. "
         "To have a later report from that person read, a maintainer has to name it too."
-    ]
+    )
+    return Texts([own_part(named.body)], [remark])
+
+
+def _on_a_quoted_report(thread: Thread) -> list[str]:
+    """A remark for an author whose newest comment has a new report in quote marks, which may be their own."""
+    for newest in thread.by_author_after(-1)[-1:]:
+        others = (comment.body for comment in (*thread.comments, *(own for own, _ in thread.ours)) if comment != newest)
+        quoted = quoted_part(without_own_words(newest.body), (thread.issue.body, *others))
+        if quoted and any(report.whole for report in scan(quoted).reports):
+            return [
+                "A report behind `>` counts as a quotation, and is not read. If it is yours, post it without those."
+            ]
+    return []

@@ -1,6 +1,6 @@
 """Who set and removed an issue's labels, and what the bot may therefore change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from envtriage.triage.config import Config
 from envtriage.triage.labels import Label, catalogue
@@ -24,13 +24,18 @@ class LabelHistory:
         """Whether the bot has commented before. Labels follow the comment, so one that the bot set proves it."""
         set_by_us = (self._known[one.name.lower()] for one in self._events if one.by_us and one.added)
         # Other workflows react under the same login, so the mark counts only where the bot would have left it.
-        return (Mark.COMMENTED in self._marks and bool(self._events or self._present)) or any(
-            map(_follows_a_comment, set_by_us)
-        )
+        is_marked = Mark.COMMENTED in self._marks and bool(self._events or self._present)
+        return is_marked or self._prove_a_comment(set_by_us)
 
     def will_show_a_comment(self, labelling: Plan) -> bool:
-        added = (label for write in labelling.writes if isinstance(write, AddLabels) for label in write.labels)
-        return self.shows_a_comment or any(map(_follows_a_comment, added))
+        return self.shows_a_comment or self._prove_a_comment(_added_by(labelling))
+
+    def would_mislead(self, labelling: Plan) -> bool:
+        """Whether these labels would be the first sign of a comment, so that without one they need a mark."""
+        return not self.shows_a_comment and self._prove_a_comment(_added_by(labelling))
+
+    def _prove_a_comment(self, labels: Iterable[Label]) -> bool:
+        return Mark.LABELLED not in self._marks and any(label.states_verdict or label.marks_reply for label in labels)
 
     def was_removed_by_a_person(self, name: str) -> bool:
         """Another bot's removal is left as it is, but dismisses nothing."""
@@ -63,5 +68,5 @@ class LabelHistory:
         return bool(event) or key in self._present
 
 
-def _follows_a_comment(label: Label) -> bool:
-    return label.states_verdict or label.marks_reply
+def _added_by(plan: Plan) -> Iterable[Label]:
+    return (label for write in plan.writes if isinstance(write, AddLabels) for label in write.labels)

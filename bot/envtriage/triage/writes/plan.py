@@ -6,9 +6,8 @@ from envtriage.triage import labels
 from envtriage.triage.comment.rendering import Standing
 from envtriage.triage.config import Config, Mode
 from envtriage.triage.thread.marker import Kind, Marker, lead_cause
-from envtriage.triage.thread.responses import did_not_help
-from envtriage.triage.thread.secrets import read_masked
-from envtriage.triage.thread.thread import Comment, LabelEvent, Mark, Thread, answers_to
+from envtriage.triage.thread.responses import Response
+from envtriage.triage.thread.thread import Comment, LabelEvent, Mark, Thread, response_to
 from envtriage.triage.verdict import Verdict
 from envtriage.triage.writes.kinds import (
     Acknowledge,
@@ -21,9 +20,12 @@ from envtriage.triage.writes.kinds import (
     Write,
 )
 from envtriage.triage.writes.label_history import LabelHistory
+from envtriage.triage.writes.posted import stands_without_a_new_fact
 
 _ADVICE = (Kind.DIAGNOSIS, Kind.REPLY)
 _NOT_POSTED = "The comment was deleted, or the labels were set without one. Only `/recheck` posts it now."
+_STANDS = "The posted diagnosis stands, since the thread has no new fact. `/recheck` judges it afresh."
+_TOO_LATE = "A maintainer has replied, so the bot starts no new topic without a whole report or a `/recheck`."
 _WITHHELD = {
     Standing.DISMISSED: "A person removed the label, which dismisses the comment. `/recheck` brings both back.",
     Standing.WITHDRAWN: "The author says that the advice did not help, so it is withdrawn. `/recheck` brings it back.",
@@ -59,6 +61,10 @@ def needs_events(thread: Thread, verdict: Verdict) -> bool:
 def make_plan(
     thread: Thread, events: Sequence[LabelEvent], verdict: Verdict, mode: Mode, remarks: Sequence[str] = ()
 ) -> Plan:
+    if stands_without_a_new_fact(thread, verdict):
+        return Plan(withheld=(_STANDS,))
+    if _comes_too_late(thread, verdict):
+        return Plan(withheld=(_TOO_LATE,))
     history = LabelHistory(thread, events, verdict.config)
     standing = _standing(thread, verdict, history)
     comment = Plan() if mode == "labels" else _plan_comment(thread, verdict, standing, history, remarks)
@@ -68,7 +74,16 @@ def make_plan(
     if verdict.kind and comment.writes and not thread.ours and not history.will_show_a_comment(labelling):
         reactions.append(LeaveMark(Mark.COMMENTED))
     withheld = (*([_WITHHELD[standing]] if standing else []), *comment.withheld, *labelling.withheld)
-    return Plan((*comment.writes, *labelling.writes, *reactions), withheld)
+    # The mark goes first, since labels alone would say that a comment was deleted.
+    is_labels_alone = mode != "labels" and not (thread.ours or comment.writes) and history.would_mislead(labelling)
+    marks = [LeaveMark(Mark.LABELLED)] if is_labels_alone else []
+    return Plan((*comment.writes, *marks, *labelling.writes, *reactions), withheld)
+
+
+def _comes_too_late(thread: Thread, verdict: Verdict) -> bool:
+    """Whether a maintainer has taken the issue up before the bot said anything, and no whole report is at hand."""
+    is_first = verdict.kind and not (thread.ours or thread.unanswered or set(verdict.labels) & set(thread.issue.labels))
+    return bool(is_first and thread.maintainers_reply and not (verdict.has_a_whole_report or verdict.is_awaited))
 
 
 def may_be_settled(thread: Thread, verdict: Verdict) -> bool:
@@ -100,8 +115,7 @@ def plan_settling(
 
 def says_the_same(comment: Comment, marker: Marker, verdict: Verdict) -> bool:
     """Whether our comment is of the verdict's kind and has its lead cause, however it is worded."""
-    ids = (*(finding.cause for finding in verdict.suspected), *(answer.entry.id for answer in verdict.replies))
-    return marker.kind is verdict.kind and lead_cause(comment.body) in (*ids[:1], None)
+    return marker.kind is verdict.kind and lead_cause(comment.body) in (verdict.topic and verdict.topic[1], None)
 
 
 def ours_to_keep_first(thread: Thread, verdict: Verdict) -> list[tuple[Comment, Marker]]:
@@ -120,10 +134,9 @@ def _asks_in_vain(thread: Thread, verdict: Verdict) -> bool:
 
 def _standing(thread: Thread, verdict: Verdict, history: LabelHistory) -> Standing | None:
     advised = [comment.id for comment, marker in thread.ours if says_the_same(comment, marker, verdict)]
-    if verdict.kind in _ADVICE and advised:
-        answers = [read_masked(text) for text in answers_to(thread, max(min(advised), thread.recheck_id))]
-        if did_not_help(answers, _advice_of(verdict)):
-            return Standing.WITHDRAWN
+    response = advised and response_to(thread, max(min(advised), thread.recheck_id))
+    if verdict.kind in _ADVICE and response is Response.DID_NOT_HELP:
+        return Standing.WITHDRAWN
     label = _label_to_dismiss(verdict)
     return Standing.DISMISSED if label and history.was_removed_by_a_person(label) else None
 
@@ -132,13 +145,6 @@ def _labels_taken_back(verdict: Verdict) -> set[str]:
     if verdict.kind is Kind.REPLY:
         return {verdict.config.labels.needs_report, *filter(None, (answer.entry.label for answer in verdict.replies))}
     return set(labels.of_diagnosis(verdict.suspected, verdict.config)) if verdict.suspected else set()
-
-
-def _advice_of(verdict: Verdict) -> str:
-    if not verdict.suspected:
-        return f"{verdict.replies[0].entry.title} {verdict.replies[0].entry.message}"
-    lead = verdict.suspected[0]
-    return f"{lead.summary} {lead.fix.text} {' '.join(lead.fix.commands)}"
 
 
 def _label_to_dismiss(verdict: Verdict) -> str | None:
@@ -153,15 +159,15 @@ def _plan_comment(
         return verdict.render(kind, thread.recheck_id, remarks, standing)
 
     if not thread.ours:
-        if thread.unanswered or (verdict.kind and not standing and not history.shows_a_comment):
+        if thread.unanswered or (verdict.speaks and not standing and not history.shows_a_comment):
             return Plan((PostComment(render(verdict.kind or Kind.CLEAN)),))
-        return Plan(withheld=(_NOT_POSTED,) if verdict.kind and not standing else ())
+        return Plan(withheld=(_NOT_POSTED,) if verdict.speaks and not standing else ())
 
     (current, marker), *spare = ours_to_keep_first(thread, verdict)
     deletions = [DeleteComment(comment.id) for comment, _ in spare]
     resolved = marker.kind in (Kind.DIAGNOSIS, Kind.RESOLVED) and not thread.unanswered
     body = render(verdict.kind or (Kind.RESOLVED if resolved else Kind.CLEAN))
-    if verdict.kind in _ADVICE and not standing and not says_the_same(current, marker, verdict):
+    if verdict.kind in _ADVICE and verdict.speaks and not standing and not says_the_same(current, marker, verdict):
         # An edit notifies nobody.
         return Plan((PostComment(body), DeleteComment(current.id), *deletions))
     if current.body.replace("\r\n", "\n").strip() == body.strip():

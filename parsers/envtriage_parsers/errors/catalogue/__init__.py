@@ -35,6 +35,7 @@ _FILES = (
     "installs",
     "names",
     "wheels",
+    "contrary",
     "harmless",
 )
 _VALUE_TYPES = {
@@ -50,7 +51,7 @@ _VALUE_TYPES = {
     # The one word by which Windows' sentences for errors 126 and 127 differ, in each language.
     "no_module": r"[^.。:]{0,45}?(?:m[oó]d[uü][lł]|модул|模[块組塊]|モジュール|모듈|mô-đun|μονάδα)",
     "dll_start": r"[^.。:]{0,70}?dll\b",
-    "header": r"(?<![\w./-])(?:[\w./-]{1,100}\.(?:hpp|cuh|h)\b|(?:nv|cuda)/[\w/]{1,40})",
+    "header": r"(?<![\w./-])(?:[\w./-]{1,100}\.(?:hpp|cuh|h)\b|(?:nv|cuda)/[\w/]{1,40}|[a-z_]{3,12}(?=[':]))",
     "no_procedure": r"[^.。:]{0,45}?(?:pro[cçzs][eé]d|proceso|процедур|指定的程序|プロシージャ|프로시저|yordam|eljár)",
     # Each project words these in its own way.
     "cannot_find": r"(?:(?:could|can|did)\s?(?:no|n?')t|unable\sto|failed\sto)\s(?:find|locate)(?:\s(?:the|a))?:?",

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from envtriage import atlas
+from envtriage.diagnosis.advice.goals import search_paths
 from envtriage.diagnosis.advice.goals.framework_builds import TorchForVendor, onnxruntime_with_cuda
 from envtriage.diagnosis.advice.goals.in_words import InWords
 from envtriage.diagnosis.advice.goals.libraries import pin_on
@@ -16,7 +17,7 @@ from envtriage.diagnosis.knowledge import releases, variants
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
 from envtriage.diagnosis.plans import AddFolder, Change, How, Plan
 from envtriage.diagnosis.queries import absences, loaded
-from envtriage_parsers import Fact, paths
+from envtriage_parsers import Fact
 from envtriage_parsers.libraries import Library, library_in, soname_of
 from envtriage_parsers.versions import numbers
 
@@ -86,7 +87,7 @@ class LibraryInReach:
             if _ignores_path(situation):
                 yield Plan(f"It is on disk, so {_DLL_DIRECTORY}")
             text = "It is on disk, but not on the library path. Run once with its folder there"
-            yield Plan(text, (_folder_on_path(loaded.folder_of(self.on_disk), path),))
+            yield Plan(text, (search_paths.with_folder(path, loaded.folder_of(self.on_disk)),))
             yield Plan(f"It is on disk, but not on the library path. Put its folder on {path}")
         yield from _from_wheels(files, situation) if files else _as_pinned(component, situation)
         if releases.family(component) == "cudnn" and not number:
@@ -100,11 +101,6 @@ class LibraryInReach:
 def _ignores_path(situation: Situation) -> bool:
     """Python's own loading, as opposed to a library's."""
     return any(sign.has("loaded-by-python") for sign in situation.signs)
-
-
-def _folder_on_path(folder: str, variable: str) -> AddFolder:
-    wheel = paths.folder_of_a_wheel(folder)
-    return AddFolder(variable, wheel.folder, wheel.module) if wheel else AddFolder(variable, folder)
 
 
 def _missing_files(situation: Situation) -> list[str]:

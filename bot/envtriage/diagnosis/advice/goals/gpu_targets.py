@@ -19,6 +19,9 @@ from envtriage.diagnosis.queries.wheels.torch import fitting_wheels
 TORCH_OF_THE_PROGRAM = InWords(
     "The program runs in another environment: print torch.__file__ in it, and update that torch."
 )
+ROCM_FOR_THE_GPU = InWords(
+    "Use a ROCm release whose list of supported GPUs has yours. Under WSL, that list is shorter."
+)
 
 _BLACKWELL = (10, 0)
 # Many of torch's wheels lack the other GPUs.
@@ -32,7 +35,8 @@ class CodeForGpu:
     gpu: Target | None
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        is_amd = isinstance(self.gpu, str) or (not self.gpu and situation.case.vendor is Vendor.AMD)
+        is_hips = situation.case.vendor is Vendor.AMD or any(sign.stack == "amd" for sign in situation.signs[:1])
+        is_amd = isinstance(self.gpu, str) or (not self.gpu and is_hips)
         for_torch = TorchForVendor(Vendor.AMD if is_amd else Vendor.NVIDIA, self.gpu)
         if self.gpu and self.package == "torch":
             yield from for_torch.plans(situation)

@@ -142,11 +142,15 @@ class IntrudersOutOfReach:
     variable: str | None
     folders: Sequence[str]
     """Those of every displaced library, so that one run tests them all."""
+    intended: Fact | None
+    """The copy that the packages brought."""
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
         if self.variable == "LD_PRELOAD":
             change = search_paths.without(situation, self.variable, *(fact.path or "" for fact in self.files))
             yield Plan("To test this, run your program once without preloading it", (change,))
+        elif paths.is_a_system_folder(loaded.folder_of(self.files[0])):
+            yield from self._ahead_of_the_system(situation)
         elif self.variable:
             is_python_path = self.variable == "PYTHONPATH"
             folders = (folder.rpartition("/nvidia/")[0] if is_python_path else folder for folder in self.folders)
@@ -154,6 +158,15 @@ class IntrudersOutOfReach:
             yield Plan("To test this, run your program once without that folder on the path", (change,))
         where = quote(loaded.folder_of(self.files[0]))
         yield Plan(f"Take {where} off the loader's search path, or update its copy to what your packages brought")
+
+    def _ahead_of_the_system(self, situation: Situation) -> Iterator[Plan]:
+        """Other programs need the system's folder, so it stays."""
+        variable = situation.environment.path_variable
+        text = f"Put the folder of your packages' copy first on {variable}"
+        if self.intended:
+            change = search_paths.with_folder(variable, loaded.folder_of(self.intended))
+            yield Plan(f"{text}. To test this, run once with", (change,))
+        yield Plan(f"{text}, or update the system's copy to the same release")
 
 
 @dataclass(frozen=True)

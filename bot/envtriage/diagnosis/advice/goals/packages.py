@@ -1,6 +1,6 @@
 """Goals for which release of a package is installed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from envtriage import atlas
@@ -64,17 +64,19 @@ class Within:
         named = culprits.distribution_named(self.caller) if self.caller else wanted.owner or situation.culprit(package)
         caller = quote(named) if named else "the code that needs it"
         goes_back = self.specifier.startswith("<")
-        text = f"Upgrade {caller}, or go back to {{}}" if goes_back else "Upgrade to {}"
+        text = f"Upgrade {caller}, or go back to {{}}" if goes_back else "Move to {}"
         # torch pins its Triton, and few reports that lack torch come from a machine without it.
         is_blind = package == "triton" and not stack.is_listed and not stack.version("torch")
         for plan in () if is_blind else _moves_into(wanted, situation, text):
-            is_direct = plan.installs[0].package == package
-            yield plan if is_direct else replace(plan, text=plan.text.replace(text.partition("{}")[0], "Upgrade to "))
+            is_as_worded = goes_back and plan.installs[0].package == package
+            verb = _verb_for(plan.installs, is_newer=not goes_back and "<" not in self.specifier)
+            yield plan if is_as_worded else replace(plan, text=plan.text.replace(text.partition("{}")[0], f"{verb} "))
         lacks_facts = package in atlas.packages() and (is_blind or not stack.version(package))
         if not goes_back:
             together = " and its companions, in the same variant" if package in ("torch", *variants.LABELLED) else ""
             target = f"to {quote(wanted)}" if self.specifier else quote(package)
-            text = f"Upgrade {target}{together}. That may take a newer Python. Or use an older release of {caller}"
+            verb = "Move" if "<" in self.specifier else "Upgrade"
+            text = f"{verb} {target}{together}. That may take a newer Python. Or use an older release of {caller}"
             yield _out_of_reach(package, situation) or Plan(text, lacks_facts=lacks_facts)
             return
         why = "is not known to be safe here" if lacks_facts else "does not fit your Python or what else is required"
@@ -83,6 +85,14 @@ class Within:
             newer = _moves_into(Requirement(named, ""), situation, f"{why}, so try {{}}")
             yield from (replace(plan, lacks_facts=lacks_facts) for plan in newer)
         yield Plan(f"Upgrade or patch {caller}. {why}", lacks_facts=lacks_facts)
+
+
+def _verb_for(installs: Sequence[Install], is_newer: bool) -> str:
+    """The words for the direction of these moves. `is_newer` stands in where the installed releases are unknown."""
+    rises = {numbers(one.version) >= numbers(one.previous) for one in installs if one.previous and one.version}
+    if rises == {True} or (is_newer and not rises):
+        return "Upgrade to"
+    return "Go back to" if rises == {False} else "Move to"
 
 
 def _out_of_reach(package: str, situation: Situation) -> Plan | None:

@@ -7,13 +7,18 @@ from envtriage.diagnosis.advice.solving.situation import Situation
 from envtriage.diagnosis.plans import AddFolder, Install, Plan, SetVariable
 from envtriage.diagnosis.queries.environment import Installer
 
-AMD_DRIVER = InWords("Install AMD's kernel driver and reboot. Give a container `/dev/kfd` and `/dev/dri`.")
+AMD_DRIVER = InWords("Install AMD's kernel driver, and reboot.")
+AMD_DEVICES = InWords("Give the container `/dev/kfd` and `/dev/dri`. Without them on the host, install AMD's driver.")
 AMD_DEVICE_OPEN = InWords("Add your user to the groups `render` and `video`, and log in again.")
 INTEL_DRIVER = InWords("Install Intel's GPU driver with its Level Zero runtime. Give a container `/dev/dri`.")
 WINDOWS_DRIVER_FOR_WSL = InWords("Install the NVIDIA driver in Windows, and none inside WSL. Then restart WSL.")
 BUILD_WITHOUT_GPU = InWords("A build needs no GPU if `TORCH_CUDA_ARCH_LIST` names the GPUs to compile for.")
 TOOLKIT = InWords("Install the CUDA toolkit that your framework is built for, and point `CUDA_HOME` and `PATH` at it.")
 ROCM_INSTALLED = InWords("Install ROCm's development packages, in the release of your torch, and set `ROCM_HOME`.")
+ROCM_HEADERS = InWords(
+    "Compile with `hipcc`, or put ROCm's `include` folder on the include path. "
+    "If the file is not there, install the development package that holds it."
+)
 ONEAPI_INSTALLED = InWords("Install oneAPI's compiler, and Level Zero's development package.")
 CUDA_HEADERS = InWords("Install the whole toolkit, or the library's development package, and point `CUDA_HOME` at it.")
 VISUAL_CPP_RUNTIME = InWords(
@@ -42,6 +47,15 @@ class HostCompiler:
             yield Plan("Install Visual Studio's Build Tools for C++, and work in their x64 developer prompt")
         where = " in the image" if situation.machine.all("container") else ""
         yield Plan(f"Install a C and C++ compiler{where}, such as Debian's and Ubuntu's `build-essential`")
+
+
+class CppHeaders:
+    def plans(self, situation: Situation) -> Iterator[Plan]:
+        if situation.is_windows:
+            yield Plan("Install Visual Studio's `Build Tools` with the workload for C++, which hold them")
+        yield Plan(
+            "Install `g++`, or the `libstdc++` development package of this system's newest GCC, which Clang uses"
+        )
 
 
 class PythonHeaders:
@@ -89,6 +103,7 @@ class Libdevice:
 
 HOST_COMPILER = HostCompiler()
 PYTHON_HEADERS = PythonHeaders()
+CPP_HEADERS = CppHeaders()
 NINJA = Ninja()
 ONE_CUDA_HOME = OneCudaHome()
 DRIVER_STUB = DriverStub()

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from envtriage_parsers import Reading
-from envtriage_parsers.details.chains import leads_to
+from envtriage_parsers import Reading, State
+from envtriage_parsers.details.chains import are_adjacent, is_on_gpu, leads_to, wraps
 from envtriage_parsers.errors.failures import Failure
 
 Ending = tuple[Failure, ...]
@@ -17,16 +17,45 @@ def reported_ending(reading: Reading) -> Ending:
     # A title makes an error count although the run survived it, unless the title is itself such a line of a log.
     titled = (failure for failure in failures if failure.in_title and not (failure.survived and failure.line == 1))
     quoted = [failure for failure in titled if not failure.is_consequence]
+    # A title that words the body's error loosely is no error of its own.
+    kinds_below = {symptom.kind for failure in failures if failure.line > 1 for symptom in failure.known}
+    quoted = [one for one in quoted if one.line > 1 or kinds_below.isdisjoint(symptom.kind for symptom in one.known)]
     if quoted:
         chosen = next((failure for failure in quoted if failure.known), quoted[-1])
-        return _with_lead_up(chosen, [failure for failure in failures if failure.run == chosen.run])
-    fatal = (failure for failure in failures if not failure.survived)
-    endings = [_ending_of(list(run)) for _, run in groupby(fatal, key=lambda failure: failure.run)]
-    return max(reversed(endings), key=_how_telling, default=())
+        ending = _with_lead_up(chosen, [failure for failure in failures if failure.run == chosen.run])
+    else:
+        fatal = (failure for failure in failures if not failure.survived)
+        endings = [_ending_of(list(run)) for _, run in groupby(fatal, key=lambda failure: failure.run)]
+        ending = max(reversed(endings), key=_how_telling, default=())
+    return (*_roots_beside(ending, failures, reading), *ending) if ending else ()
 
 
-def ending_in_report(reading: Reading) -> Ending:
-    """What befell the collector: each of its probes is a run of its own, so all count."""
+def _roots_beside(ending: Ending, failures: Sequence[Failure], reading: Reading) -> list[Failure]:
+    """The known errors right beside an ending that it only wraps or follows from, also in another block."""
+    first = ending[0]
+    beside = (
+        one
+        for one in failures
+        if one not in ending and one.known and not one.survived and are_adjacent(one, first, reading)
+    )
+    return [
+        one
+        for one in beside
+        if wraps(first, one) or (one.line < first.line and is_on_gpu(one) and leads_to(one, first))
+    ]
+
+
+def ending_of_the_run(reading: Reading) -> Ending:
+    """The failure of the program that the collector ran."""
+    facts = [fact for report in reading.reports for fact in report.facts]
+    if not any(fact.component == "program" and fact.state is State.FAILED for fact in facts):
+        return ()
+    of_probes = {fact.line for fact in facts if fact.process != "run"}
+    return tuple(failure for failure in ending_of_the_probes(reading) if failure.line not in of_probes)
+
+
+def ending_of_the_probes(reading: Reading) -> Ending:
+    """What befell a collector, or a command that a form asks for. Each probe is a run of its own, so all count."""
     failures = (failure for failure in reading.failures if failure.in_report and not failure.survived)
     return tuple(sorted(failures, key=lambda failure: not failure.known))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from envtriage.diagnosis.case.focus.endings import Ending, ending_in_report, reported_ending
+from envtriage.diagnosis.case.focus.endings import Ending, ending_of_the_probes, ending_of_the_run, reported_ending
 from envtriage.diagnosis.case.focus.purpose import Filing, NoReport, why_no_report
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.findings import Evidence, evidence_at
@@ -12,7 +12,18 @@ from envtriage_parsers import Reading
 from envtriage_parsers.details import chains
 from envtriage_parsers.errors.failures import Failure
 from envtriage_parsers.errors.symptoms import OTHER_WARNING
+from envtriage_parsers.prose import words
 from envtriage_parsers.versions import package_name
+
+# What the reporter wants or misses, as opposed to what the machine is. Rules do not see these.
+FOR_THE_JUDGE = frozenset(
+    {
+        *(kind for kind, area in words.areas().items() if area != "context"),
+        "about-device",
+        "not-the-device",
+        "cpu-meant",
+    }
+)
 
 
 class FocusKind(str, Enum):
@@ -56,6 +67,12 @@ class Focus:
     body_is_output: bool = False
     """Below the title, there is only what programs printed, and no failure in that."""
 
+    words: tuple[Sign, ...] = ()
+    """The opening post's complaints and wishes."""
+
+    def said(self, *kinds: str) -> list[Sign]:
+        return [sign for sign in self.words if sign.kind in kinds]
+
     def to_json(self) -> dict[str, object]:
         place = {"line": self.evidence.line, "text": self.evidence.text} if self.evidence else {}
         return {"kind": self.kind.value, **place}
@@ -63,51 +80,59 @@ class Focus:
 
 def focus_of(readings: Sequence[Reading], signs: Sequence[Sign], first: int, filing: Filing) -> Focus:
     """The texts before `first` describe an environment that has changed since."""
+    said = tuple(sign for sign in signs if sign.kind in FOR_THE_JUDGE)
     if readings and (no_report := why_no_report(readings[0], filing)):
-        return Focus(FocusKind.NOT_A_REPORT, no_report.evidence, no_report=no_report)
+        return Focus(FocusKind.NOT_A_REPORT, no_report.evidence, no_report=no_report, words=said)
     by_source: dict[int, list[Sign]] = {}
     for sign in signs:
         by_source.setdefault(sign.source, []).append(sign)
-    focus = Focus()
-    for source in range(first, len(readings)):
-        own = by_source.get(source, [])
-        newer = _focus_of_text(readings[source], source, own)
-        if source == first:
-            focus = newer
-        elif _supersedes(newer, focus, own):
-            focus = replace(newer, body_is_output=focus.body_is_output)
-    return _with_related_lines(_with_the_rerun(focus, readings, by_source), signs)
+    focus = _focus_of_opening(readings[0], by_source.get(0, [])) if readings else Focus()
+    if first:
+        focus = Focus(FocusKind.BARE, body_is_output=True)
+    for source in range(first or 1, len(readings)):
+        focus = _after_a_later_text(focus, readings[source], source, by_source.get(source, []))
+    return replace(_with_related_lines(_with_the_rerun(focus, readings, by_source), signs), words=said)
 
 
-def _supersedes(newer: Focus, focus: Focus, signs: Sequence[Sign]) -> bool:
-    """A later text may add the failure that was missing, or move on to the next one. Talk changes nothing."""
-    if newer.kind in (FocusKind.BARE, FocusKind.OTHER):
-        return False
-    is_the_collectors = any(sign.is_in_a_report for sign in newer.signs)
-    if focus.kind in (FocusKind.BARE, FocusKind.OTHER):
-        return not is_the_collectors or focus.body_is_output
-    has_moved_on = any(sign.kind in ("solved", "moved-on") for sign in signs)
-    is_known = any(sign.area != "other" for sign in newer.signs)
-    return newer.kind is FocusKind.ERROR and not is_the_collectors and (is_known or has_moved_on)
+def _after_a_later_text(focus: Focus, reading: Reading, source: int, signs: Sequence[Sign]) -> Focus:
+    """A later error counts where there was none, or where it comes with a whole report. Talk changes nothing."""
+    own = reported_ending(reading) or ending_of_the_run(reading)
+    if not (ending := own or ending_of_the_probes(reading)):
+        return focus
+    if not own:
+        counts = focus.kind is FocusKind.BARE or (focus.kind is FocusKind.OTHER and focus.body_is_output)
+    elif any(report.whole for report in reading.reports) or focus.kind in (FocusKind.BARE, FocusKind.OTHER):
+        counts = True
+    else:
+        counts = focus.kind is not FocusKind.ERROR and any(failure.known for failure in ending)
+    return replace(_error(reading, source, ending, signs), body_is_output=focus.body_is_output) if counts else focus
 
 
-def _focus_of_text(reading: Reading, source: int, signs: Sequence[Sign]) -> Focus:
-    if ending := reported_ending(reading):
-        return _error(reading, source, ending, signs)
+def _focus_of_opening(reading: Reading, signs: Sequence[Sign]) -> Focus:
     is_output = reading.structure.body_is_output
     complaint = next((sign for sign in signs if sign.is_said and sign.area != "context"), None)
+    if ending := reported_ending(reading):
+        return _error(reading, 0, ending, signs)
     if warning := _quoted_warning(reading, signs):
         focus = _of_sign(FocusKind.WARNING, warning)
     elif complaint:
         focus = _of_sign(FocusKind.COMPLAINT, complaint)
-    elif is_output and (ending := ending_in_report(reading)):
-        focus = _error(reading, source, ending, signs)
+    elif ending := ending_of_the_run(reading) or (ending_of_the_probes(reading) if is_output else ()):
+        focus = _error(reading, 0, ending, signs)
     elif is_output and not reading.structure.has_title and (reading.reports or signs):
-        # An installer's remark has not stopped it.
-        focus = Focus(FocusKind.BARE, signs=frozenset(sign for sign in signs if sign.area != "install"))
+        focus = Focus(FocusKind.BARE)
+    elif warning := _only_warning(signs):
+        focus = _of_sign(FocusKind.WARNING, warning)
     else:
         focus = Focus()
     return replace(focus, body_is_output=is_output)
+
+
+def _only_warning(signs: Sequence[Sign]) -> Sign | None:
+    """The known warning of a post that logs this one and little else, so that it was pasted for its own sake."""
+    warnings = {sign.symptom.line: sign for sign in signs if not sign.is_said and sign.kind != "harmless"}
+    sign = next(iter(warnings.values())) if len(warnings) == 1 else None
+    return sign if sign and sign.area not in ("context", "install") and sign.stands_alone else None
 
 
 def _error(reading: Reading, source: int, ending: Ending, signs: Sequence[Sign]) -> Focus:
@@ -177,6 +202,7 @@ def _with_the_rerun(focus: Focus, readings: Sequence[Reading], by_source: Mappin
 def _with_related_lines(focus: Focus, signs: Sequence[Sign]) -> Focus:
     """A complaint is about the logged lines of its area. Beside an error or a warning, it says the same in words."""
     if focus.kind is FocusKind.BARE:
+        # An installer's remark has not stopped it.
         return replace(focus, signs=frozenset(sign for sign in signs if sign.area != "install" and not sign.is_said))
     own = set(focus.signs)
     own.update(sign for sign in signs for other in focus.signs if _are_one_message(sign, other))

@@ -6,7 +6,7 @@ from envtriage.diagnosis.findings import Evidence, evidence_at
 from envtriage_parsers import Reading
 from envtriage_parsers.prose.filing import fails_after, looks_like_a_bug_report, names_a_bug
 
-_MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
+MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Filing:
 
     @property
     def by_maintainer(self) -> bool:
-        return self.author_association in _MAINTAINERS
+        return self.author_association in MAINTAINERS
 
     @property
     def is_bug(self) -> bool | None:

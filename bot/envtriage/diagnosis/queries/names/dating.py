@@ -46,7 +46,9 @@ class Gap:
     def caller(self) -> str | None:
         """The distribution that wants the name."""
         frame = self.name.caller
-        return package_name(frame.package) if frame and frame.package and not self.name.is_wanted_by_data else None
+        if self.name.is_wanted_by_data:
+            return None
+        return package_name(frame.package) if frame and frame.package else self.name.listed_caller
 
     @property
     def specifier(self) -> str:
@@ -59,7 +61,7 @@ class Gap:
     @property
     def sentence(self) -> str:
         yours = f", but you have {quote(self.installed)}" if self.installed else ""
-        return f"{_who_wants(self.name)}, which {self.dates}{yours}."
+        return f"{_who_wants(self.name, self.caller)}, which {self.dates}{yours}."
 
     @property
     def dates(self) -> str:
@@ -198,7 +200,7 @@ def is_in_isolated_build(name: MissingName) -> bool:
     return any(frame.is_in_isolated_build for frame in name.sign.frames)
 
 
-def _who_wants(name: MissingName) -> str:
+def _who_wants(name: MissingName, caller: str | None) -> str:
     if name.lookup is Lookup.MODEL_TYPE:
         return f"The checkpoint has the model type {quote(name.path)}"
     wanted = quote(f"aten::{name.path.partition('.')[2]}" if name.lookup is Lookup.OPERATOR else name.path)
@@ -209,4 +211,4 @@ def _who_wants(name: MissingName) -> str:
         return f"The model's own code uses {wanted}"
     if frame and (frame.package or frame.path.endswith(".py")):
         return f"{quote(frame.package or frame.path.rpartition('/')[2])} uses {wanted}"
-    return f"Some code uses {wanted}"
+    return f"{quote(caller) if caller else 'The program'} uses {wanted}"

@@ -11,6 +11,7 @@ from envtriage.diagnosis.case.signs import Sign
 from envtriage_parsers.details.imports import is_looked_up_by_text, name_in_the_source_line
 from envtriage_parsers.errors.frames import Frame, frame_at
 from envtriage_parsers.modules import public_name
+from envtriage_parsers.versions import package_name
 
 
 class Lookup(Enum):
@@ -29,6 +30,8 @@ class MissingName:
     lookup: Lookup
     signs: Sequence[Sign]
     """The lines that say it is missing. Those with frames come first, since a title repeats an error without them."""
+    listed_caller: str | None = None
+    """The distribution that asks for it, where the collector lists the error's way in place of frames."""
 
     @property
     def sign(self) -> Sign:
@@ -105,9 +108,19 @@ def missing_names(case: Case) -> list[MissingName]:
     for sign, path, lookup in _said_to_be_missing(case):
         grouped.setdefault((path, lookup), []).append(sign)
     return [
-        MissingName(path, lookup, sorted(signs, key=lambda sign: not (sign.frames and _was_raised_there(sign))))
+        MissingName(
+            path,
+            lookup,
+            sorted(signs, key=lambda sign: not (sign.frames and _was_raised_there(sign))),
+            _listed_caller(case, signs[0], path),
+        )
         for (path, lookup), signs in grouped.items()
     ]
+
+
+def _listed_caller(case: Case, sign: Sign, path: str) -> str | None:
+    provider = atlas.provider(path) or package_name(path.partition(".")[0])
+    return next((step.owner for step in reversed(case.steps_of(sign)) if step.owner != provider), None)
 
 
 def _said_to_be_missing(case: Case) -> Iterator[tuple[Sign, str, Lookup]]:
