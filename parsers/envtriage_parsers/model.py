@@ -106,3 +106,5 @@ class Symptom:
     """It was logged as a warning, and the program went on."""
     in_title: bool = False
     """The title holds it, or repeats it."""
+    is_remark: bool = False
+    """It was logged below the level of a warning."""

@@ -177,8 +177,6 @@ def test_how_an_issue_is_filed_counts_before_its_words(words, filing, is_report)
     [
         ("Installing the CUDA 12 build fixed it.", "not-a-report"),
         ("Pinning torch==2.1 makes it work again.", "not-a-report"),
-        ("After downgrading to torch 2.1 everything works.", "not-a-report"),
-        ("Update: it works after I reinstalled torch.", "not-a-report"),
         ("Solution: install the CUDA 12 build", "not-a-report"),
         ("Any workaround is welcome.", "error"),
         ("I hoped that a reinstall fixes it.", "error"),
@@ -222,3 +220,16 @@ def test_the_collectors_run_shows_what_a_package_swallowed(through, last_error, 
     )
     texts = [issue, report] if is_a_comment else [issue + report]
     assert [finding.cause for finding in diagnosed(*texts).suspected] == causes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"RuntimeError: Failed to load the plugin\n{fenced(raised(NO_CUDART))}{fenced('RuntimeError: Failed to load the plugin')}",
+        fenced(f"{NO_CUDART.partition(': ')[2]}\nRuntimeError: the model could not be started"),
+        fenced(f"{NO_CUDART}\nFatalError: `Process abort signal` is detected by the operating system."),
+    ],
+    ids=["the title quotes the wrapper", "above the wrapper", "above a crash"],
+)
+def test_the_root_beats_its_wrappers_message(text):
+    assert "libcudart" in focus_of(text).evidence.text

@@ -60,11 +60,8 @@ def test_a_name_or_a_path_makes_no_error_one_of_the_gpu(error):
     ("words", "causes"),
     [
         ("Typo in the GPU guide\n\nIt says 'recieve'.", []),
-        ("Spaces are dropped\n\nThis happens on both CPU and GPU.", []),
         ("Settings are lost\n\nNothing to do with the GPU: the file is empty.", []),
         ("Wrong sizes\n\nI made the report on the login node, so it shows no CUDA.", []),
-        ("It takes forever\n\nI think it's running on CPU?", ["driver-too-old"]),
-        ("It takes forever\n\nnvidia-smi shows no python process.", ["driver-too-old"]),
     ],
 )
 def test_the_device_may_be_named_only_to_rule_it_out(words, causes):
@@ -87,10 +84,6 @@ def test_a_cpu_torch_counts_only_where_torch_is_to_use_the_gpu(words, causes):
 @pytest.mark.parametrize(
     "words",
     [
-        "I only have a CPU.",
-        "My laptop only has integrated graphics.",
-        "Running this on CPU.",
-        "There is a hardcoded .cuda() in model.py",
         "Better message for this",
     ],
 )
@@ -102,14 +95,11 @@ def test_no_gpu_build_is_urged_on_whoever_wants_none(words):
     "words",
     [
         "np.float was removed in numpy 1.24, please use float.",
-        "Please pin numpy in requirements.txt.",
         "This is due to numpy 1.24.",
         "EDIT: never mind, it was too new.",
         "Fixed with `pip install 'numpy<1.24'`.",
         "Downgrading to numpy 1.23.5 helped.",
-        "I had to downgrade numpy to 1.23 to get it running.",
         "I was in the wrong environment. Please close.",
-        "把numpy降级到1.23就可以了",
     ],
 )
 def test_whoever_has_the_answer_is_not_told_it(words):

@@ -4,7 +4,7 @@ import pytest
 
 from envtriage.diagnosis import judge
 from envtriage.github import Client, Options, triage_issue
-from tests.support.fake_github import FakeGitHub
+from tests.support.fake_github import TOKEN, FakeGitHub
 from tests.support.github_state import WORKFLOW_BOT
 from tests.support.issue_texts import HEALTHY, OLD_DRIVER
 

@@ -7,7 +7,7 @@ from tests.support.reports import torch_report
 CPU_BUILD = torch_report(torch="2.7.1+cpu", cuda="None", available=False)
 
 
-@pytest.mark.parametrize("complaint", ["无法使用GPU", "检测不到显卡，怎么办？"])
+@pytest.mark.parametrize("complaint", ["无法导入torch", "编译失败，怎么办？"])
 def test_a_file_saved_in_gbk_keeps_its_complaint(complaint):
     text = f"{complaint}\n\n{CPU_BUILD}\n{complaint}"
     assert decode(text.encode("gbk")) == text

@@ -90,7 +90,7 @@ def is_worth_a_report(case: Case) -> bool:
     """Whether the focus is a failure of the GPU or its libraries, on a machine where versions could be behind that."""
     if case.vendor is Vendor.APPLE or is_cpu_meant(case) or case.shown("mobile"):
         return False
-    if case.shown("kernel-module-fails") or _is_below_python(case):
+    if case.shown("kernel-module-fails", "code-object-found") or _is_below_python(case):
         return False
     signs = case.focus.signs if case.focus.kind in (FocusKind.ERROR, FocusKind.COMPLAINT) else ()
     return any(

@@ -29,6 +29,7 @@ _CUES = tuple(
         ("system", "externally", "externally-managed-environment|is externally managed"),
     )
 )
+_WITH_GPUS = re.compile(rf"{_TYPED}(?:sudo )?docker run [^\n]{{0,400}}?--(?:gpus|runtime[ =]nvidia)", re.MULTILINE)
 _HOSTED = re.compile(
     r"\b(?:[Cc]olab|[Kk]aggle|[Ss]lurm|SLURM_\w+|sbatch|srun|HPC|[Aa]pptainer|[Ss]ingularity|module load)\b"
     r"|\b(?:our|my|a|shared|university) cluster\b|File \"/content/"
@@ -68,6 +69,11 @@ class Surroundings:
     @property
     def names_a_hosted_notebook(self) -> bool:
         return bool(re.search(r"(?i)\b(?:colab|kaggle)\b", self._text))
+
+    @property
+    def gives_a_container_gpus(self) -> bool:
+        """Whether a typed command starts one with NVIDIA's GPUs."""
+        return bool(_WITH_GPUS.search(self._text))
 
     @property
     def shows_windows(self) -> bool:

@@ -18,6 +18,8 @@ _IN_CODE = re.compile(
 # At these levels, HIP and OpenMP log every device and plug-in that they try.
 _DEBUG_LOG = re.compile(
     r"\W{0,3}(?:[2-5]:\w{1,40}\.cpp ?:\d|(?:TARGET \w{1,12} RTL|[Ll]ibomptarget|omptarget|PluginInterface) -->)"
+    # With LD_DEBUG, the loader logs each optional symbol that a program looks up.
+    r"|\d+: .{0,400}error: symbol lookup error: .{0,400}\(fatal\)"
 )
 _LIST_ITEM = re.compile(r"""r?(["'])[^"']*\1,""")
 _DISOWNED = re.compile(

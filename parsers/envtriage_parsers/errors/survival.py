@@ -12,7 +12,7 @@ from envtriage_parsers.traits import Trait
 
 _WARNING = re.compile(
     r"""(?<![a-z])(?:[A-Z][A-Za-z]{0,30})?Warning\b         # Python's categories
-    | (?<![A-Z_])WARN(?:ING)?\b | \bINFO\b | \bDEBUG\b      # a logger's level
+    | (?<![A-Z_])WARN(?:ING)?\b | \b(?:INFO|DEBUG|TRACE)\b | \[(?:debug|info|trace|warn(?:ing)?)\]  # a logger's level
     | \bwarning(?::|s\.warn)
     | \bW\d{4}\ \d | (?:^|\ )[WI]\ \S{1,200}:\d+\]          # glog's and TensorFlow's level
     # The program says that it only tried.
@@ -21,6 +21,7 @@ _WARNING = re.compile(
     """,
     re.VERBOSE,
 )
+_REMARK = re.compile(r"\b(?:INFO|DEBUG|TRACE)\b|\[(?:debug|info|trace)\]|\bI\d{4} \d|(?:^| )I \S{1,200}:\d+\]")
 # TensorFlow logs why it has no GPU at this level, and goes on with the CPU.
 _LOGGED_ERROR = re.compile(r"(?:^| )E \S{1,200}:\d+\]|\bE\d{4} \d")
 _AT_WORK = re.compile(
@@ -42,12 +43,19 @@ class Survival:
 
     def survived(self, index: int, offset: int, area: str) -> bool:
         """The level stands before the message: in a prefix that cleaning took off, or at the end of the line above."""
-        before = f"{self.prefix_of(index)} {self.page.text[max(self.page.offset_of(index), offset - 400) : offset]}"
+        before = self._before(index, offset)
         if _WARNING.search(before) or (index and self.page.lines[index - 1].endswith(("Warning:", "WARNING:"))):
             return True
         if area == "gpu" and (_LOGGED_ERROR.search(before) or self._is_relayed(index)):
             return True
         return area in ("gpu", "import", "build") and self._works_afterwards(index)
+
+    def is_a_remark(self, index: int, offset: int) -> bool:
+        """Whether it was logged below the level of a warning."""
+        return bool(_REMARK.search(self._before(index, offset)))
+
+    def _before(self, index: int, offset: int) -> str:
+        return f"{self.prefix_of(index)} {self.page.text[max(self.page.offset_of(index), offset - 400) : offset]}"
 
     def prefix_of(self, index: int) -> str:
         """What a logger put before the line."""

@@ -74,7 +74,8 @@ def _matches(
         text = page.text[found.start() : found.end()].strip()
         raised = "Error:" in text or _RAISED.search(page.text[max(found.start() - 40, 0) : found.start()])
         survived = survival.survived(first, found.start(), entry.area) or (entry.warning and not raised)
-        yield Symptom(entry.kind, entry.area, first + 1, last + 1, text, values, survived)
+        is_remark = survived and survival.is_a_remark(first, found.start())
+        yield Symptom(entry.kind, entry.area, first + 1, last + 1, text, values, survived, is_remark=is_remark)
 
 
 def _exceptions(page: Page, survival: Survival, known_lines: set[int]) -> Iterator[Symptom]:

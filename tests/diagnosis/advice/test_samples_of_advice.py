@@ -10,7 +10,7 @@ from tests.support.reports import sample
 
 ROWS = [
     {**row, "file": f"{folder}/{row['file']}"}
-    for folder in ("advice", "harm")
+    for folder in ("advice", "harm", "gpu")
     for row in json.loads(sample(f"{folder}/index.json"))
 ]
 

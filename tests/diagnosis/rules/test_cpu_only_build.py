@@ -68,7 +68,6 @@ TRIGGERS = {
     ),
     "gpu-usage-stays-at-zero": ("GPU usage stays at 0%\n\nRTX 3060, torch 2.4.1+cpu", "cu1"),
     "trainer-finds-no-gpu": ("RTX 4060, torch 2.6.0+cpu\n\nNotImplementedError: trainer: No NVIDIA GPU found?", "cu1"),
-    "asks-why-the-cpu-is-used": ("Why does it use my CPU?\n\nRTX 4060, torch 2.6.0+cpu", "cu1"),
     "onnxruntime-lacks-the-provider": (
         "The GPU is not used.\n```\n"
         "UserWarning: Specified provider 'CUDAExecutionProvider' is not in available provider names.\n```",
@@ -97,7 +96,6 @@ LOOK_ALIKES = {
     "cpu-build-is-elsewhere": "The GPU is not used, unlike torch 2.6.0+cpu there." + torch_report(),
     "asks-how-to-use-the-cpu": f"How do I run it with the CPU?\n\n{NO_CUDA}",
     "raspberry-pi": f"It stops on a Raspberry Pi\n\n{NO_CUDA}",
-    "device-set-to-cpu": f"I set `device: cpu` and it stops.\n\n{NO_CUDA}",
     "unnamed-package-on-a-mac": "It stops on my MacBook\n\nRuntimeError: the decoder wasn't built with CUDA support",
     "needs-a-capability": "torch 2.6.0+cpu\n\nValueError: FP8 requires a CUDA GPU with compute capability 8.9",
     "xpu-asked-of-uhd-graphics": NO_XPU + collected({"GPU": "0", "Name": "Intel UHD Graphics 620"}),

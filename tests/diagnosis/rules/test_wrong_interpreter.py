@@ -58,7 +58,6 @@ TRIGGERS = {
         + traceback("ModuleNotFoundError: No module named 'facekit'", "/srv/app/nodes.py"),
         "the Python that has the package",
     ),
-    "notebook": (f"`import torch` works in the terminal, but not in Jupyter.\n\n{NO_TORCH}", "Python"),
 }
 LOOK_ALIKES = {
     "other-pip-and-no-failure": collected(HERE, other("pip")),

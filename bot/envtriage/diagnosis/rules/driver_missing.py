@@ -40,8 +40,10 @@ def _has_other_hardware(case: Case) -> bool:
 
 
 def _no_amd_driver(case: Case) -> Iterator[Fault]:
-    """WSL has neither the module nor its device. A device that answers with another error has a module behind it."""
-    under_wsl = case.first("under-wsl", "in-wsl") or (case.machine.all("os")[0] if case.platform == "wsl" else None)
+    """Only Linux itself has the module. A device that answers with another error has a module behind it."""
+    other_system = case.machine.all("os")[:1] if case.platform in ("wsl", "windows", "macos") else []
+    nvidia = case.makers[Vendor.NVIDIA] if case.gpu_vendor is Vendor.NVIDIA else None
+    elsewhere = [*case.shown("under-wsl", "in-wsl"), *other_system, nvidia]
     for sign in case.shown("no-amd-driver"):
         reason = sign.value("reason")
         if reason == "Permission":
@@ -51,7 +53,7 @@ def _no_amd_driver(case: Case) -> Iterator[Fault]:
             goal = prerequisites.AMD_DEVICES if _is_in_a_container(case) else prerequisites.AMD_DRIVER
             fault = _fault(case, sign, "AMD's kernel driver is not loaded, or not in reach.", goal)
             is_loaded = None if _is_in_a_container(case) else case.first("amd-driver-loaded")
-            yield replace(fault, contrary=[*fault.contrary, under_wsl, is_loaded])
+            yield replace(fault, contrary=[*fault.contrary, *elsewhere, is_loaded])
 
 
 def _is_in_a_container(case: Case) -> bool:
@@ -157,7 +159,10 @@ CAUSE = Cause(
         "a run ends because it finds no driver of NVIDIA, AMD or Intel, a container cannot be given a GPU, or the "
         "report shows a card without its driver."
     ),
-    silent="the CPU is meant, the line is only logged and nobody misses the GPU, or the GPU is another maker's.",
+    silent=(
+        "the CPU is meant, the line is only logged and nobody misses the GPU, the GPU is another maker's, AMD's "
+        "module is shown to be loaded or the system is WSL, or the issue is that the module does not build or bind."
+    ),
     remedy="install the driver, or start the container with its GPUs.",
     vendors=frozenset({Vendor.NVIDIA, Vendor.AMD, Vendor.INTEL}),
     find=find,

@@ -60,10 +60,10 @@ CAUSE = Cause(
         "look right until the first convolution."
     ),
     raised=(
-        "parts are loaded from two folders, differ in version, or are not the files that their wheel installed; or "
-        "cuDNN reports a version mismatch."
+        "parts of two releases or builds are loaded, and cuDNN fails or the report stands alone; or cuDNN reports a "
+        "version mismatch."
     ),
-    silent="a second cuDNN is on disk, and none of it is loaded.",
+    silent=("a second cuDNN is on disk and none of it is loaded, the program works, or its error is of another kind."),
     remedy="keep one cuDNN in reach, and reinstall its wheel if files in it were replaced.",
     vendors=NVIDIA,
     find=find,

@@ -51,8 +51,14 @@ CAUSE = Cause(
     id="multiple-copies-loaded",
     meaning="one process has loaded different copies of one library",
     why="Each copy has its own state, and a handle from one means nothing to the other.",
-    raised="two files with one soname are mapped, or a library refuses to run beside two CUDA runtimes.",
-    silent="the copies are of different majors, or one is a renamed copy inside a wheel. Those are notes.",
+    raised=(
+        "two releases with one soname are mapped, and that library fails or the report stands alone; or a library "
+        "refuses to run beside two CUDA runtimes."
+    ),
+    silent=(
+        "the copies are the same release, or the program works. Copies of different majors, and a renamed copy "
+        "inside a wheel, are notes."
+    ),
     remedy="remove one copy, or take its folder off the library path.",
     vendors=EVERY_VENDOR,
     find=find,

@@ -126,10 +126,14 @@ CAUSE = Cause(
         "framework's wheels."
     ),
     raised=(
-        "a file from elsewhere is loaded in place of a wheel's, and is older or does visible harm; or Windows gives "
-        "error 127 for one of torch's own DLLs."
+        "a file from elsewhere is loaded in place of a wheel's, and is refused or is behind the failure; it is "
+        "another release, in a report that stands alone and shows no successful run; or Windows gives error 127 for "
+        "one of torch's own DLLs."
     ),
-    silent="the variable is merely set, or the other copy is as new and nothing fails.",
+    silent=(
+        "the variable is merely set, the other copy is the same release for the same CUDA, the program works, or "
+        "its error is of another kind."
+    ),
     remedy="take that folder off the variable. Keep its other entries: clusters find their driver through them.",
     vendors=EVERY_VENDOR,
     find=find,

@@ -214,8 +214,9 @@ CAUSE = Cause(
         "refuses its target."
     ),
     silent=(
-        "a lower minor of the same major is there, as `sm_86` is for an RTX 4090, or an unlisted AMD card shows no "
-        "error, since `HSA_OVERRIDE_GFX_VERSION` may be set."
+        "a lower minor of the same major is there, as `sm_86` is for an RTX 4090; an unlisted AMD card shows no "
+        "error; it already poses as a target that torch has; HIP lacks code only for another GPU; or CUDA's "
+        "compiler runs beside another maker's GPU."
     ),
     remedy="install the variant that has code for the GPU, or compile the extension for it.",
     vendors=EVERY_VENDOR,

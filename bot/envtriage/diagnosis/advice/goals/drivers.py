@@ -15,11 +15,17 @@ from envtriage.diagnosis.queries.wheels.torch import fitting_wheels
 from envtriage_parsers import Fact
 from envtriage_parsers.versions import numbers
 
-GPUS_IN_CONTAINER = InWords("Start the container with its GPUs, as with Docker's --gpus all.")
 DRIVER_IN_REACH = InWords("Start the container with GPU access, or add the driver's folder to the library path.")
 CONTAINER_TOOLKIT = InWords(
     "On the host, install NVIDIA's container toolkit, configure the engine with `nvidia-ctk`, and restart it."
 )
+
+
+class GpusInContainer:
+    def plans(self, situation: Situation) -> Iterator[Plan]:
+        if situation.environment.surroundings.gives_a_container_gpus:
+            yield Plan("Your command asks for them, so check the host: `nvidia-smi` and NVIDIA's container toolkit")
+        yield Plan("Start the container with its GPUs, as with Docker's --gpus all")
 
 
 class DriverInstalled:
@@ -30,6 +36,7 @@ class DriverInstalled:
         yield Plan(text, (Driver(),))
 
 
+GPUS_IN_CONTAINER = GpusInContainer()
 DRIVER_INSTALLED = DriverInstalled()
 
 

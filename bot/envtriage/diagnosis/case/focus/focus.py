@@ -132,7 +132,11 @@ def _only_warning(signs: Sequence[Sign]) -> Sign | None:
     """The known warning of a post that logs this one and little else, so that it was pasted for its own sake."""
     warnings = {sign.symptom.line: sign for sign in signs if not sign.is_said and sign.kind != "harmless"}
     sign = next(iter(warnings.values())) if len(warnings) == 1 else None
-    return sign if sign and sign.area not in ("context", "install") and sign.stands_alone else None
+    return (
+        sign
+        if sign and sign.area not in ("context", "install") and sign.stands_alone and not sign.symptom.is_remark
+        else None
+    )
 
 
 def _error(reading: Reading, source: int, ending: Ending, signs: Sequence[Sign]) -> Focus:
