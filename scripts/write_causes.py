@@ -14,7 +14,7 @@ accounts for what the issue is about; [the judge's table](architecture.md#the-ju
 
 | Confidence | When | Labels and comments |
 |---|---|---|
-| `confirmed` | The loaded files prove a fault that does harm. | yes |
+| `confirmed` | The loaded files show it, and it explains the failure. | yes |
 | `likely` | It explains the reported failure, or is certain to break what the issue is about. | yes |
 | `note` | It is true, but nothing ties it to the issue. | no |
 
