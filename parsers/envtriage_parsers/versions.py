@@ -129,3 +129,9 @@ def name_before_version(text: str) -> str:
 def without_labels(specifier: str) -> str:
     """==2.5.1 for ==2.5.1+cu124."""
     return re.sub(r"\+[\w.]*", "", specifier)
+
+
+def agree(one: str | None, other: str | None) -> bool:
+    """Whether one version is the other or a shorter form of it: 12.4 agrees with 12.4.131, 2.5.1 with 2.5.1+cu124."""
+    short, long = sorted((one or "", other or ""), key=len)
+    return long == short or (long.startswith(short) and long[len(short)] in ".+")

@@ -21,7 +21,8 @@ _COMMAND = rf"""(?x)
       | ['"`] (?P<with_quotes> (?: (?! [Cc]ommand [ ] ['"`] ) [^\n] )+? )
         ['"`] [ ] (?: returned | timed | died | failed )
       | (?P<quote> ['"`] ) (?P<line> (?: (?! (?P=quote) ) [^\n] )+ ) )
-    | \b (?: cmdline | RAN | [Cc]ommand [ ] failed (?= : [ ] [^\n]{{1,200}} [ ]- ) ) : [ ] (?P<rest> (?: (?! \\n ) [^\n] )+ )
+    | \b (?: cmdline | RAN | [Cc]ommand [ ] failed (?= : [ ] [^\n]{{1,200}} [ ]- ) ) : [ ]
+      (?P<rest> (?: (?! \\n ) [^\n] )+ )
     | directory: [ ] ' (?P<as_a_file> [^'\n]{{1,200}} [ ]- [^'\n]+ )
     | (?P<with_an_option> \[ (?= '[^'\n]{{1,200}}' , [^\]\n]{{0,200}} '-[puP]' , ) {_ITEMS} )
 """

@@ -233,7 +233,7 @@ def judge(
 
 
 def _is_named_in_title(finding: Finding, issue: Reading) -> bool:
-    """Whether the title already names the symbol or the file that a later error is about, so that it is no new topic."""
+    """Whether the title already names the symbol or file of a later error, which is then no new topic."""
     return any(name in item.text for name in code_names_in(issue.lines[0]) for item in finding.evidence[:1])
 
 

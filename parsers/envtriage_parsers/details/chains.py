@@ -25,7 +25,8 @@ _BUILDING = re.compile(r"build|compil|setup|extension|jit|triton|inductor|\.so\b
 _FAILED_START = re.compile(r"(?:Import|System)Error(?::? *$|: .*(?:initiali[sz]|failed to import))")
 # Such a message says only that something did not start, and leaves the reason to another line.
 _WRAPPER = re.compile(
-    r"(?:failed|unable) to (?:load|import|initiali[sz]e|start)|(?:could ?|can)not (?:be )?(?:load|import|initiali[sz]|start)"
+    r"(?:failed|unable) to (?:load|import|initiali[sz]e|start)"
+    r"|(?:could ?|can)not (?:be )?(?:load|import|initiali[sz]|start)"
     r"|(?:original|following|previous|above) (?:errors?|exceptions?)|see the logs?",
     re.IGNORECASE,
 )

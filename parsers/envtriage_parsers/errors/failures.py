@@ -19,7 +19,8 @@ _INSTALLERS_SUMMARY = "wheel-not-built"
 # These say only that something else has failed.
 _CONSEQUENCE = re.compile(
     r"""CalledProcessError | ChildFailedError | ProcessRaisedException | ProcessExitedException | BrokenProcessPool
-    | BrokenPipeError | EOFError | CancelledError | KeyboardInterrupt | SystemExit | core\ dumped | SIGABRT | abort\ signal
+    | BrokenPipeError | EOFError | CancelledError | KeyboardInterrupt | SystemExit | core\ dumped | SIGABRT
+    | abort\ signal
     | [Ss]ee\ (?:the\ )?(?:root\ cause|stack\ trace|(?:logs?|errors?)\ above) | EngineDeadError | ActorDiedError
     | RuntimeError:\ (?:Couldn't|Failed\ to)\ install
     | (?:[Pp]rocess|[Ww]orker|[Ee]ngine)[\w\ ().,]{0,60}\ (?:failed|died|exited)

@@ -41,7 +41,8 @@ _OVER = re.compile(
 # The sentence goes on from the quoted error to its end, and sets no condition for that.
 _GONE = re.compile(
     r"""[^`"]{0,300}?[`"'] (?:(?![.;!?]\ |n't|\b(?:not|never|nothing|if|how|hoped?|thought|only)\b).){0,60}?
-    \b(?: (?:is|was|has)\ (?:now\ )?gone | went\ away | disappeared | no\ longer\ (?:happens|occurs|appears|exists|shows)
+    \b(?: (?:is|was|has)\ (?:now\ )?gone | went\ away | disappeared
+        | no\ longer\ (?:happens|occurs|appears|exists|shows)
         | (?:sorted|cleared)\ (?:it|that|this)\ (?:out|up) )\b
     (?![^.]{0,80}\b(?:when|if|only|on|with|for|until|again|back|still|but)\b)
     """,

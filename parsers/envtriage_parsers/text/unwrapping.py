@@ -9,9 +9,14 @@ _WIDEST = 320
 _LEAST_BREAKS = 3
 # No line is broken so that it goes on like this.
 _STARTS_A_LINE = re.compile(
-    r"""\s*(?: File\ ["/~] | Traceback\ \( | (?:\w+\.)*\w*(?:Error|Exception|Warning)(?::\ |$) | (?:ERROR|WARNING|INFO)\b
-        | \[(?:pip3?|conda|rank\d+)\] | \[?\d{4}-\d\d-\d\d | [IWEF]\d{4}\  | During\ handling | The\ above\ exception
-        | GPU\ \d+: | Collecting\ \w | Requirement\ already | \^+$ | make[:\[] | \(.{0,40}pid=\d | [-=_─]{8} | \w+:$ | https?:// | :\d:\w | >>> | \#{2,}\  )""",
+    r"""\s* (?:
+        File\ ["/~] | Traceback\ \( | During\ handling | The\ above\ exception | \^+$      # a traceback
+      | [\w.]{0,120} (?:Error|Exception|Warning) (?::\ |$)
+      | (?:ERROR|WARNING|INFO)\b | \[?\d{4}-\d\d-\d\d | [IWEF]\d{4}\  | :\d:\w           # a logger's prefix
+      | \[rank\d+\] | \(.{0,40}pid=\d
+      | \[(?:pip3?|conda)\] | GPU\ \d+: | Collecting\ \w | Requirement\ already | make[:\[]  # a tool's row
+      | [-=_─]{8} | \w+:$ | https?:// | >>> | \#{2,}\                                    # a rule, a label, a prompt
+    )""",
     re.VERBOSE,
 )
 _STARTS_AN_ITEM = re.compile(r"\s{2,}|[|+/]|[-*] ")
@@ -29,11 +34,14 @@ _BORDERS = ("|", "+", "│", "╮", "╯")
 
 
 def unwrapped(lines: list[str]) -> list[str]:
-    result = lines
-    for start, stop in _blocks(lines):
-        for index, joint in reversed(list(_breaks(lines, start, stop))):
-            result = result.copy() if result is lines else result
-            result[index], result[index + 1] = result[index] + joint + result[index + 1], ""
+    joints = {index: joint for start, stop in _blocks(lines) for index, joint in _breaks(lines, start, stop)}
+    result, pieces = lines.copy(), []
+    for index in sorted(joints):
+        pieces += [lines[index], joints[index]]
+        result[index] = ""
+        if index + 1 not in joints:
+            result[index + 1 - len(pieces) // 2], result[index + 1] = "".join([*pieces, lines[index + 1]]), ""
+            pieces = []
     return result
 
 
@@ -54,7 +62,7 @@ def _breaks(lines: list[str], start: int, stop: int) -> Iterator[tuple[int, str]
     short = {index for index in candidates if index not in full and _goes_on_by_words(lines[index], lines[index + 1])}
     # A space at the break is often lost on the way.
     spaced = {index for index in short if len(lines[index]) == width - 1}
-    mid_word = [index for index in full if not _is_one_long_word(lines, index, width)]
+    mid_word = {index for index in full if not _is_one_long_word(lines, index, width)}
     has_a_space = any(lines[index].endswith(" ") or _STARTS_WITH_A_SPACE.match(lines[index + 1]) for index in full)
     if has_a_space or len(mid_word) > len(short - spaced):
         yield from ((index, _joint(lines[index], lines[index + 1], index in spaced)) for index in sorted(full | spaced))

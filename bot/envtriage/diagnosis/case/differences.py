@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine, agree
+from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
 from envtriage.diagnosis.knowledge import releases
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.traits import Trait
-from envtriage_parsers.versions import numbers
+from envtriage_parsers.versions import agree, numbers
 
 _TITLES = {"cuda": "CUDA", "cudnn": "cuDNN", "gpu": "GPU", "os": "platform", "gpu-access": "GPU usable"}
 _DECISIVE = ("accelerator", "gpu-access", "libcuda", "gpu", "driver", "cuda", "rocm", "gpu-archs", *FRAMEWORKS)

@@ -48,3 +48,12 @@ def _gpu(fact: Fact, printed: str | None, accelerator: str | None) -> Gpu:
     if vendor is Vendor.NVIDIA or (capability and not vendor and accelerator not in ("rocm", "xpu")):
         return Gpu(fact.detail, Vendor.NVIDIA, capability, fact)
     return Gpu(fact.detail, vendor, None, fact)
+
+
+def makers_of(gpus: Sequence[Gpu], sign_of_nvidia: Fact | None) -> dict[Vendor, Fact]:
+    """Each maker, with the fact that shows it. Beside a card, a processor's graphics do not count."""
+    found = {gpu.vendor: gpu.fact for gpu in reversed(gpus) if gpu.vendor}
+    if sign_of_nvidia:
+        found[Vendor.NVIDIA] = sign_of_nvidia
+    cards = {gpu.vendor for gpu in gpus if not gpu.is_integrated} | {Vendor.NVIDIA}
+    return {vendor: fact for vendor, fact in found.items() if vendor in cards} or found

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from envtriage.diagnosis.case.gpus import Gpu, gpus_in
+from envtriage.diagnosis.case.gpus import Gpu, gpus_in, makers_of
 from envtriage.diagnosis.case.views import DamagedFile, FailedLoad, Interpreter, Program, PythonEnvironment
 from envtriage.diagnosis.findings import Evidence, evidence_at
 from envtriage.diagnosis.knowledge import hardware, releases, vendors
@@ -15,6 +15,7 @@ from envtriage_parsers import Fact, Reading, Report, Role, State
 from envtriage_parsers.systems import System, system_in
 from envtriage_parsers.text.forms import without_examples
 from envtriage_parsers.traits import Trait
+from envtriage_parsers.versions import agree
 
 FRAMEWORKS = ("torch", "tensorflow", "jax", "paddlepaddle", "cupy", "onnxruntime")
 
@@ -212,12 +213,8 @@ class Machine:
     @cached_property
     def makers(self) -> dict[Vendor, Fact]:
         """The vendors whose GPUs are here, each with the fact that shows it. NVIDIA's driver counts as showing one."""
-        found = {gpu.vendor: gpu.fact for gpu in reversed(self.gpus) if gpu.vendor}
         on_bus = (fact for fact in self.all("gpu-vendor") if fact.detail == Vendor.NVIDIA.value)
-        if nvidia := self.fact_of("driver") or self.one("cuda", Role.DRIVER_MAX) or next(on_bus, None):
-            found[Vendor.NVIDIA] = nvidia
-        cards = {gpu.vendor for gpu in self.gpus if not gpu.is_integrated} | {Vendor.NVIDIA}
-        return {vendor: fact for vendor, fact in found.items() if vendor in cards} or found
+        return makers_of(self.gpus, self.fact_of("driver") or self.one("cuda", Role.DRIVER_MAX) or next(on_bus, None))
 
     @cached_property
     def system(self) -> System:
@@ -311,9 +308,3 @@ def _agreed(facts: list[Fact]) -> Fact | None:
 
 def _version(fact: Fact | None) -> Version | None:
     return version_in(fact.version, fact) if fact else None
-
-
-def agree(one: str | None, other: str | None) -> bool:
-    """Whether one version is the other or a shorter form of it: 12.4 agrees with 12.4.131, 2.5.1 with 2.5.1+cu124."""
-    short, long = sorted((one or "", other or ""), key=len)
-    return long == short or (long.startswith(short) and long[len(short)] in ".+")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis.case.machine import Machine, agree
+from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.modules import WITH_RIVALS, framework_of_rival
-from envtriage_parsers.versions import numbers
+from envtriage_parsers.versions import agree, numbers
 
 _NO_PACKAGES = ("libcuda", "libstdc++", "python", "driver", "cuda", "interpreter", "run")
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine, agree
+from envtriage.diagnosis.case.machine import FRAMEWORKS, Machine
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
@@ -11,7 +11,7 @@ from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage_parsers import Fact, Role, paths
 from envtriage_parsers.libraries import library_in
 from envtriage_parsers.model import NO_PACKAGE
-from envtriage_parsers.versions import numbers
+from envtriage_parsers.versions import agree, numbers
 
 
 def folder_of(fact: Fact) -> str:

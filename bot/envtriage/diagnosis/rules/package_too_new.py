@@ -17,7 +17,8 @@ def find(case: Case) -> Iterator[Fault]:
     yield from (fault_of(gap) for gap in gaps(case) if not gap.is_too_old)
     # The atlas does not look inside classes, but NumPy dates these itself.
     for sign in case.shown("array-method-removed"):
-        summary = f"{who_fails(sign, 'The program', ['numpy'])} uses {quote('ndarray.' + sign.value('name'))}, which numpy removed in 2.0."
+        who, name = who_fails(sign, "The program", ["numpy"]), quote(f"ndarray.{sign.value('name')}")
+        summary = f"{who} uses {name}, which numpy removed in 2.0."
         yield fault_behind(sign, summary, Within("numpy", "<2"), case.machine.version("numpy"))
     for sign in case.shown("keras-refused"):
         summary = "transformers needs Keras 2, but you have Keras 3."

@@ -6,7 +6,6 @@ from dataclasses import replace
 from envtriage.diagnosis.advice.goals.libraries import IntrudersOutOfReach, OneTorch
 from envtriage.diagnosis.advice.goals.platforms import ONE_COPY_OF_EACH_DLL, WITHOUT_ONEAPI
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.case.machine import agree
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
@@ -15,6 +14,7 @@ from envtriage.diagnosis.queries import absences, loaded, symbols
 from envtriage_parsers import Fact, Role
 from envtriage_parsers.details.binaries import is_linked_to_a_wheel_of_nvidias
 from envtriage_parsers.libraries import library_in
+from envtriage_parsers.versions import agree
 
 _VARIABLES = ("LD_PRELOAD", "LD_LIBRARY_PATH", "PYTHONPATH", "PATH")
 

@@ -153,13 +153,15 @@ def _some_binary(case: Case, error: Sign) -> Fault:
     override = gpu_code.override(case)
     target = override[1] if override else gpu.target if gpu else None
     who = who_fails(error, "", ["torch"])
-    summary = f"{who + ' or the framework' if who else 'The framework or an extension'} has no code for {named(case, target)}."
+    either = f"{who} or the framework" if who else "The framework or an extension"
+    summary = f"{either} has no code for {named(case, target)}."
     if target and targets and targets.run_on(target):
         summary = (
             f"{who or 'The code that raised this'} has no code for {named(case, target)}, though torch itself has."
         )
         if case.vendor is Vendor.AMD:
-            summary = f"torch has code for {named(case, target)}, so {who or 'an extension'} lacks it, or another GPU is in use."
+            other = who or "an extension"
+            summary = f"torch has code for {named(case, target)}, so {other} lacks it, or another GPU is in use."
     # The GPU poses as a target that every wheel of torch has, and no extension is in sight.
     tried = override[0] if override and override[1] in hardware.IN_EVERY_ROCM_WHEEL and not who else None
     found = None if error.frames else case.first("code-object-found")
