@@ -46,7 +46,7 @@ def test_solved_ends_a_request(bot, answered):
 
 def test_solved_ends_a_request_also_when_it_closes_the_issue(bot, answered):
     issue, comment = answered(FAILURE_ALONE)
-    issue.comment("Works now, closing.")
+    issue.comment("It works now, thanks.")
     issue.state = "closed"
     assert bot.writes_on(issue, COMMENTED) == ["PATCH", "DELETE"]
     assert ("No report is needed" in comment.body, issue.labels) == (True, [])

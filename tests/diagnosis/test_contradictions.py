@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.collected import collected
-from tests.support.reports import SITE, diagnosed, sample, suspected, torch_report, traceback
+from tests.support.reports import SITE, diagnosed, pip_list, sample, suspected, torch_report, traceback
 
 NOT_LOADED = "It stops.\n\n```\nROCk module is NOT loaded, possibly no GPU devices\n```\n"
 NO_DEVICE = "It stops.\n\n```\nUnable to open /dev/kfd read-write: No such file or directory\n```\n"
@@ -39,6 +39,19 @@ CASES = {
         HIDDEN.format("ggml_cuda_init: failed to initialize CUDA: "),
     ),
     "a form's field": (ANSWER.format("What happened"), ANSWER.format("Output of rocminfo")),
+    "a one-line field": (
+        "Table\n\nThe order is wrong.\n\n### Problem\n\nFailed to initialize NVML: Driver/library version mismatch",
+        "Table\n\nThe order is wrong.\n\n### GPU\n\nFailed to initialize NVML: Driver/library version mismatch",
+    ),
+    "the message has its own reason": (
+        f"```\n{NO_CUDART}\nValueError: Failed to load config\n```",
+        f"```\n{NO_CUDART}\nValueError: Failed to load config: invalid YAML at line 3\n```",
+    ),
+    "the program has other output": (
+        f"Ties are misordered\n\nSee.\n\n```\nWARNING: {NO_CUDART}\n```",
+        f"Ties are misordered\n\nSee.\n\n```\nWARNING: {NO_CUDART}\n[2 1 0]\n```",
+    ),
+    "another issue's error": (f"It stops.\n\nI get this ({NO_CUDART}).", f"It stops.\n\nI found #123 ({NO_CUDART})."),
     "said to be gone": (
         f"It stops.\n\nNow the message '{NO_CUDART}' comes.",
         f"It stops.\n\nNow the message '{NO_CUDART}' no longer exists.",
@@ -78,9 +91,9 @@ def with_nccl(version, *more):
         (with_nccl("2.28.3"), "likely"),
         (with_nccl("2.28.3", {"Note": "--run: python exited with status 0."}), "note"),
         ("The loss differs\n\n" + with_nccl("2.28.3"), "note"),
-        ("It stops\n\nRuntimeError: NCCL error in: ProcessGroup.cpp:12\n\n" + with_nccl("2.28.3"), "confirmed"),
+        ("It stops\n\nRuntimeError: NCCL error in: ProcessGroup.cpp:12\n\n" + with_nccl("2.28.3"), "note"),
     ],
-    ids=["the same release", "another, alone", "another, and the run works", "another topic", "its own error"],
+    ids=["the same release", "another, alone", "another, and the run works", "another topic", "a failed collective"],
 )
 def test_a_copy_from_outside_is_judged_by_its_release_and_its_harm(text, confidence):
     assert next((finding.confidence.value for finding in diagnosed(text).findings), None) == confidence
@@ -96,3 +109,9 @@ def test_of_several_outside_copies_the_one_that_started_it_is_blamed():
 def test_a_system_folder_is_never_taken_off_the_path():
     fix = diagnosed(with_nccl("2.28.3").replace("/opt/nccl/lib", "/usr/lib/x86_64-linux-gnu")).suspected[0].fix
     assert "first on LD_LIBRARY_PATH" in fix.text
+
+
+def test_numpy_is_not_held_back_where_the_report_has_numpy_1_already():
+    error = "A module that was compiled using NumPy 1.x cannot be run in NumPy 2.0.0 as it may crash."
+    fix = diagnosed(f"```\nImportError: {error}\n```\n{pip_list(numpy='1.26.4', torch='2.2.0')}").suspected[0].fix
+    assert (fix.commands, "restart" in fix.text) == ((), True)

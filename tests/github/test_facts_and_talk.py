@@ -78,3 +78,12 @@ def test_a_posted_diagnosis_outlasts_an_upgrade_and_a_plus_one_but_not_a_new_fac
     issue.comment(HEALTHY)
     triage(github, issue)
     assert issue.labels == []
+
+
+def test_a_maintainers_reply_holds_again_after_a_whole_report(github):
+    issue = github.repo().open("", title="It is slow")
+    issue.comment("Please add a report.", by="maintainer")
+    issue.comment(HEALTHY)
+    issue.comment("That is fine, so it is our bug.", by="maintainer")
+    issue.comment(f"```\n{NO_CUDART}\n```")
+    assert triage(github, issue).writes == ()

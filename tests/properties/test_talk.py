@@ -17,6 +17,7 @@ REMARKS = (
     *("I fixed it by rebooting", "the same error comes back", "I only run it on the CPU", "my GPU is not detected"),
     *("the cause is that the driver is too old", "it fails to build too", "I cannot import it", "I have a Radeon too"),
     *("this is inside Docker", "is it solved?", "as a workaround I set `--device cpu`", "now I get nothing at all"),
+    *("would numpy 1.23.5 work?", "my colleague has an RX 7900 XTX", "I will try torch 2.1.0 on my MacBook M2"),
 )
 FRAMES = {
     "bash": "(venv) someone@host:~/work$ python -m torch.utils.collect_env\n{}\n(venv) someone@host:~/work$",
@@ -24,6 +25,9 @@ FRAMES = {
     "cluster": "[someone@node07 ~]$ python collect_env.py\n{}",
     "dollar": "$ python collect_env.py\n{}",
     "zsh": "someone@host work % python collect_env.py\n{}",
+    "fish": "someone@host ~/work (main)> python collect_env.py\n{}",
+    "git bash": "someone@host MINGW64 ~/work\n$ uv run python -m torch.utils.collect_env\n{}",
+    "html": "<h3>Environment</h3>\n\n{}",
     "no prompt": "python -m torch.utils.collect_env\n{}",
     "notebook": "!python collect_env.py\n{}",
     "form": "### Environment\n\n{}\n\n### Expected behaviour\n\n_No response_\n\n### Anything else?\n\nN/A",

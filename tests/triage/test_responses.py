@@ -59,13 +59,17 @@ def test_the_newest_response_stands():
         "On Mon, Sep 22, 2025, 4:03 PM someone ***@***.***>\nwrote:\n\nPyTorch version: 2.7.1",
         "From: someone ***@***.***>\nSent: Monday\nTo: a/b\nSubject: Re: [a/b] Crash\n\nPyTorch version: 2.7.1",
         "Am 22.09.2025 um 16:03 schrieb someone ***@***.***>:\n\nPyTorch version: 2.7.1",
+        "6 janvāris 2025, plkst. 10:00 someone ***@***.***>:\n\nPyTorch version: 2.7.1",
+        "<blockquote>\nPyTorch version: 2.7.1\n</blockquote>",
     ],
-    ids=["quote", "gmail", "outlook", "german"],
+    ids=["quote", "gmail", "outlook", "german", "another language", "html"],
 )
 def test_a_quote_and_the_tail_of_an_email_are_not_the_authors(tail):
     assert own_part(f"I will try.\n\n{tail}").strip() == "I will try."
 
 
-def test_a_prompt_in_a_code_block_is_no_quote():
-    comment = "```\n> python app.py\nKeyError: 1\n```"
+@pytest.mark.parametrize(
+    "comment", ["```\n> python app.py\nKeyError: 1\n```", "On my machine, it wrote:\n\nKeyError: 1"]
+)
+def test_a_prompt_or_a_lead_in_is_no_quote(comment):
     assert own_part(comment) == comment

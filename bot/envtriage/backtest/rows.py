@@ -111,7 +111,7 @@ class Bench:
         left_alone = self.reason_to_leave(record)
         own = texts_to_read(record.as_open_thread())
         texts, remarks = ((), ()) if left_alone else attach(own.texts)
-        verdict = unjudged(left_alone) if left_alone else self._judge(record, texts, own.before_a_reply)
+        verdict = unjudged(left_alone) if left_alone else self._judge(record, texts, own.before_replies)
         first = self._judge(record, texts[:1]) if len(texts) > 1 else verdict
         machine, project = next(reversed(verdict.diagnosis.machines), None), self.config.project
         misses = misses_of(verdict)
@@ -156,8 +156,8 @@ class Bench:
             finally:
                 pool.shutdown(cancel_futures=True)
 
-    def _judge(self, record: Record, texts: Sequence[str], before_a_reply: int | None = None) -> Verdict:
-        verdict = judge(texts, self.config, filing=record.as_open_thread().issue.filing, before_a_reply=before_a_reply)
+    def _judge(self, record: Record, texts: Sequence[str], before_replies: Sequence[int] = ()) -> Verdict:
+        verdict = judge(texts, self.config, filing=record.as_open_thread().issue.filing, before_replies=before_replies)
         return verdict.as_of(record.created_at, self.releases) if record.created_at else verdict
 
     def _comment(self, verdict: Verdict, remarks: Sequence[str]) -> str | None:

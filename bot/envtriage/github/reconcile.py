@@ -158,9 +158,9 @@ class _Pass:
 
     def _judge(self, thread: Thread, config: Config) -> tuple[Verdict, Attached]:
         contain, links = self.options.contain, self.options.links
-        texts, remarks, before_a_reply = contain(partial(texts_to_read, thread))
+        texts, remarks, before_replies = contain(partial(texts_to_read, thread))
         attached = self._with_attachments(texts)
-        judging = partial(judge, config=config, links=links, filing=thread.issue.filing, before_a_reply=before_a_reply)
+        judging = partial(judge, config=config, links=links, filing=thread.issue.filing, before_replies=before_replies)
         while True:
             try:
                 verdict = contain(partial(judging, attached.texts))

@@ -208,12 +208,12 @@ def judge(
     platform: str | None = None,
     local: bool = False,
     project: Project = _NO_PROJECT,
-    before_a_reply: int | None = None,
+    before_replies: Sequence[int] = (),
 ) -> Verdict:
     """Judge one text, or an author's texts from the oldest to the newest. `platform` counts if they show none.
 
     `local` is only for a report that the caller gathered itself: commands may then name whatever it lists.
-    The texts after the first `before_a_reply` follow a maintainer's reply, and start no new topic without a report.
+    `before_replies` counts the texts before each reply of a maintainer. Later ones start no topic without a report.
     """
     texts = [texts] if isinstance(texts, str) else texts
     readings = tuple(read_masked(without_own_words(text)) for text in texts)
@@ -221,9 +221,10 @@ def judge(
         _verdict_on, config=config, links=links, filing=filing, platform=platform, local=local, project=project
     )
     verdict = verdict_on(readings)
-    later = readings[before_a_reply:] if before_a_reply else ()
-    if verdict.topic and later and not any(report.whole for reading in later for report in reading.reports):
-        earlier = verdict_on(readings[:before_a_reply])
+    last_report = max((at for at, one in enumerate(readings) if any(report.whole for report in one.reports)), default=0)
+    settled = next((count for count in before_replies if count > last_report), len(readings))
+    if verdict.topic and settled < len(readings):
+        earlier = verdict_on(readings[:settled])
         if earlier.topic != verdict.topic:
             is_the_titles = (
                 verdict.suspected and not earlier.topic and _is_named_in_title(verdict.suspected[0], readings[0])

@@ -31,6 +31,7 @@ _WRAPPER = re.compile(
     re.IGNORECASE,
 )
 _OWN_REASON = re.compile(r"no such file|not found|not exist|permission|checkpoint|weights|corrupt|memory|https?:", re.I)
+_GIVES_A_REASON = re.compile(r"(?!.*(?:original|following) (?:error|exception))[^:]*: \S")
 _MOST_LINES_BETWEEN = 4
 _FAILED_INSTALL = re.compile(r"\binstall|\bpip\b|No module named", re.IGNORECASE)
 
@@ -47,7 +48,9 @@ def is_on_gpu(failure: Failure) -> bool:
 def wraps(outer: Failure, root: Failure) -> bool:
     """Whether a failure says no more than that something did not load, and the other is a reason for that."""
     is_a_reason = any(symptom.area in ("import", "gpu", "kernel") for symptom in root.known)
-    return is_a_reason and not outer.known and bool(_WRAPPER.search(outer.text)) and not _OWN_REASON.search(outer.text)
+    found = _WRAPPER.search(outer.text)
+    has_own_reason = _OWN_REASON.search(outer.text) or (found and _GIVES_A_REASON.match(outer.text, found.end()))
+    return is_a_reason and bool(found) and not (outer.known or has_own_reason)
 
 
 def are_adjacent(one: Failure, other: Failure, reading: Reading) -> bool:

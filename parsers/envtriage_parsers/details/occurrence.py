@@ -23,6 +23,8 @@ from envtriage_parsers.versions import package_name
 _ENVIRONMENT_FOLDER = re.compile(r"(?<![^\s(])[^\s(]{0,300}(?:site|dist)-packages")
 _NAME = re.compile(r"[a-z][a-z0-9_-]{1,60}")
 _QUOTING = re.compile(r"""[`"]|\b(?:I|[Mm]y|[Ww]e)\b""")
+_FENCE_OR_COMMAND = re.compile(r"```|~~~|(?:\(\S+\) )?\S*[$>#] |import ")
+_WORDY = re.compile(r"[A-Za-z]{2,30} [a-z]{2}|warn|return ")
 _LINES_OF_A_WARNING = 6
 _MOST_NAMES = 200
 _MOST_SOURCE_LINES = 12
@@ -145,11 +147,16 @@ class Occurrence:
             self.failure and self.failure.in_report
         ):
             return False
-        parts = zip(self.reading.lines, structure.parts, strict=True)
-        logged = [line for line, part in parts if part in (Part.LOG, Part.CODE, Part.UNCLEAR) and len(line) > 12]
-        return len(logged) <= symptom.last_line - symptom.line + _LINES_OF_A_WARNING and not any(
-            map(shows_work, logged)
+        numbered = enumerate(zip(structure.lines, structure.parts, strict=True), 1)
+        output = (
+            line
+            for number, (line, part) in numbered
+            if part in (Part.LOG, Part.CODE, Part.UNCLEAR) and not symptom.line <= number <= symptom.last_line
         )
+        others = [line for line in output if line and not _FENCE_OR_COMMAND.match(line)]
+        # Python's warnings go on for some lines, and end with their source.
+        is_its_rest = len(others) <= (_LINES_OF_A_WARNING if "Warning: " in self.line_text else 1)
+        return is_its_rest and all(_WORDY.search(line) and not shows_work(line) for line in others)
 
     def logged_lines_below(self, within: int) -> int:
         first = self.symptom.last_line + 1

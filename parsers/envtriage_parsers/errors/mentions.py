@@ -28,7 +28,8 @@ _DISOWNED = re.compile(
         )\b (?:(?![.;]\ |\bbut\b|\bi\b).){0,80}$     # and the clause goes on up to the error
     | \b(?: is\ not | no | (?:do\ not|don't|did\ not|didn't|never)\ (?:get|got|see|saw|hit)
           | (?<!not\ )(?<!n't\ )(?<!never\ )got\ (?:past|around|rid\ of)
-        )\ (?:the\ )?(?:error\ )?[`"][^`"]{0,80}$
+        )\ (?:the\ (?:\w+\ )?)?(?:error\ )?[`"][^`"]{0,80}$
+    | (?<!\w)\#\d+\ \([^()]{0,80}$     # another issue's subject
     """,
     re.VERBOSE,
 )

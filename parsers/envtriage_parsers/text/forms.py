@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 CHECKLIST = re.compile(r"[-*] \[[ xX]\] ")
-_HEADING = re.compile(r"#{1,6} ?(?P<marked>[^#].*)|\*\*(?P<bold>[^*]{1,80})\*\*:?$")
+_HEADING = re.compile(r"#{1,6} ?(?P<marked>[^#].*)|\*\*(?P<bold>[^*]{1,80})\*\*:?$|<h[1-6]>(?P<tagged>[^<]{1,200})</h")
 # A heading without any of these nouns is the reporter's own.
 _FORM_NOUN = re.compile(
     r"environment|version|system|describ|descript|\bbug\b|issue|\blogs?\b|output|reproduc|steps|expected|actual|current"
@@ -27,6 +27,10 @@ _EMPTY_ANSWER = re.compile(r"(?i)\W{0,3}(?:n/?a|none|nil|no|nothing|tbd|see (?:a
 _LABEL = re.compile(r"(?!.*\b(?:I|[Ww]e)\b)\W{0,3}\w[\w`./-]{0,40}(?: [\w`./-]{1,40}){0,3}:\**")
 _PROBE = re.compile(
     r"(?i)\b(?:output|result)s? (?:of|from)\b.{0,60}(?:rocminfo|-smi|clinfo|lspci|nvcc|pip (?:list|freeze))"
+)
+_MACHINE = re.compile(
+    r"(?i)\W*(?:(?:your|my|current) ){0,2}(?:environment|system|gpu|cuda|driver|hardware)"
+    r"(?: (?:info\w*|details|version|model.{0,20}))?\W*"
 )
 _SUCH_AS = r"\b(?:e\.g\b|for example)"
 # In brackets an example runs to their end. Otherwise it ends where an answer starts.
@@ -52,7 +56,7 @@ class Field:
 
 def heading_in(line: str) -> str | None:
     found = _HEADING.match(line[:600])
-    return found and (found["marked"] or found["bold"])
+    return found and (found["marked"] or found["bold"] or found["tagged"])
 
 
 def is_a_forms_heading(heading: str) -> bool:
@@ -80,6 +84,10 @@ def is_a_label(line: str) -> bool:
 def asks_for_a_probe(heading: str) -> bool:
     """Whether it asks for the output of a tool that describes the machine."""
     return bool(_PROBE.search(heading))
+
+
+def asks_about_the_machine(heading: str) -> bool:
+    return bool(_MACHINE.fullmatch(heading))
 
 
 def pair_in(line: str, number: int) -> Field | None:

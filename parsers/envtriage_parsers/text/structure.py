@@ -62,14 +62,17 @@ _LOG = re.compile(
 _STATEMENT = re.compile(r"import [\w.]+(?: as \w+)?$|from [\w.]+ import |def \w+\(|[\w.]+ = [\w.]+\(|print\(|\$ \w")
 _PROMPT = re.compile(
     r"""(?: \( [^()]{1,80} \) \ ? ){0,2}
-    (?: \[? [\w.-]{1,60} @ [\w.-]{1,80} (?: [:\ ] [^$#%]{0,200} )? [$#%]      # user@host:~/folder$
+    (?: \[? [\w.-]{1,60} @ [\w.-]{1,80} (?: [:\ ] [^$#%]{0,200} )? (?: [$#%>] | MINGW\d\d )   # user@host:~/folder$
+      | ┌─ | └─
       | (?: PS\ )? [A-Za-z]:\\ [^<>]{0,200} > | PS\ [^<>]{1,200} > | [\w.~/:-]{0,120} \$ (?= \ | $ )
       | [%❯➜λ] (?= \ | $ ) | [!%] (?= python | pip | nvidia-smi ) | In\ \[\d+\]: | Singularity> | Apptainer> )
-    | (?: python[\d.]* | uv\ run | envtriage ) \ (?: -[cm]\  | \S+\.py\b | doctor )
+    | (?: (?: uv | poetry | pixi ) \ run \  )? (?: python[\d.]* | uv\ run | envtriage ) \ (?: -[cm]\  | \S+\.py\b | doctor )
     """,  # noqa: RUF001
     re.VERBOSE,
 )
 _PROMPT_IN_CODE = re.compile(r"(?:\(\S+\) )?\S*[$>#] ?\w")
+_SPEECH = re.compile(r"\?|(?<![\w./-])(?:I|[Mm]y|[Ww]e|[Ii]t|[Yy]ou|[Tt]he|is|has|have|was|to|not|works?)(?![\w./=-])")
+_TOOLS_LINE = re.compile(r"^(?!.*Error).*(?:NVML|(?i:nvidia-smi)|ROCk|/dev/kfd|amdgpu|nvcc)")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -84,6 +87,10 @@ class Structure:
 
     def part_at(self, line: int) -> Part:
         return self.parts[line - 1]
+
+    def is_a_sentence(self, line: int) -> bool:
+        """Whether somebody speaks in it, as opposed to listing a version or pasting a line."""
+        return self.part_at(line) not in (Part.CODE, Part.LOG) and bool(_SPEECH.search(self.lines[line - 1][:600]))
 
     @cached_property
     def headings(self) -> list[Field]:
@@ -148,12 +155,15 @@ def read_structure(
 
 def _mark_field_output(page: Page, parts: list[Part], error_lines: Collection[int]) -> None:
     """Marks the known errors below a form's request for a command's output, up to the next heading."""
-    is_asked_for = False
+    is_asked_for = is_about_the_machine = False
     for index, line in enumerate(page.lines if error_lines else ()):
         if parts[index] in (Part.FORM, Part.HEADING) and (heading := forms.heading_in(line)):
             is_asked_for = forms.asks_for_a_probe(heading)
-        elif is_asked_for and index in error_lines and parts[index] is not Part.REPORT:
-            parts[index] = Part.FIELD_OUTPUT
+            is_about_the_machine = forms.asks_about_the_machine(heading)
+        elif index in error_lines and parts[index] is not Part.REPORT:
+            # People also add their program's error at the end of such a section.
+            is_a_tools_line = is_about_the_machine and _TOOLS_LINE.search(line)
+            parts[index] = Part.FIELD_OUTPUT if is_asked_for or is_a_tools_line else parts[index]
 
 
 def _is_title(page: Page, part: Part, prefix_of: Callable[[int], str]) -> bool:

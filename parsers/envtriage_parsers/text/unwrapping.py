@@ -28,7 +28,7 @@ _MESSAGE = re.compile(
     r"(?:Error|Exception|Warning|error|ERROR|WARNING)\b|\d\d:\d\d:\d\d|^:\d:|\.cc:\d+\]|^\[(?:conda|pip3?)\]|^\s*File "
 )
 _OPEN_END = re.compile(r"[\w,;:'\]-] ?$")
-_GOES_ON = re.compile(r"[a-z'\"`(/][^ ]* ?[\w'(]|[A-Z_]{4,40}\b(?!=)|\d[\d.]*\W*$")
+_GOES_ON = re.compile(r"[a-z'\"`(/][^ ]* ?[\w'(]|[A-Z_]{4,40}\b(?!=)|\d[\d.]{0,20}\W{0,3}$")
 _ANY_DIGIT = str.maketrans("123456789", "0" * 9)
 _BORDERS = ("|", "+", "│", "╮", "╯")
 

@@ -20,7 +20,7 @@ def test_the_advice_is_what_the_index_wants(row):
     suspected = judge(sample(row["file"])).suspected
     commands = "\n".join(line for finding in suspected for line in finding.fix.commands)
     words = "\n".join([*(f"{finding.summary} {finding.fix.text}" for finding in suspected), commands])
-    assert (suspected[0].cause if suspected else None) in (row["expect"] or [None, *row["allow"]])
+    assert (suspected[0].cause if suspected else None) in (row["expect"] or [None, *row.get("allow", ())])
     assert "never" not in row or not re.search(row["never"], commands, re.MULTILINE)
     assert re.search(row.get("runs", ""), commands)
     assert re.search(row.get("needs", ""), words, re.IGNORECASE)

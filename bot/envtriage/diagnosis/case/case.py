@@ -80,8 +80,10 @@ class Case:
         return sorted((s for s in self.signs if s.is_failed_import and not s.survived), key=self._rank)
 
     def failed_import_of(self, package: str) -> Sign | None:
-        """A failed import that names the package, or came from inside it."""
-        return next((sign for sign in self._failed_imports if package in sign.packages), None)
+        """A failed import that names the package or came from inside it, or else the error of the collector's."""
+        probed = [failed.error for failed in self.machine.failed_loads if failed.component == package and failed.error]
+        same = (sign for error in probed for sign in self.errors if sign.symptom.text.rstrip(" |") in error)
+        return next((sign for sign in self._failed_imports if package in sign.packages), None) or next(same, None)
 
     @cached_property
     def missing_operator(self) -> Sign | None:

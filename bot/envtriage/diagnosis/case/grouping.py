@@ -19,7 +19,7 @@ def machines_in(reading: Reading) -> tuple[Machine, ...]:
 
 
 def machines_at(readings: Sequence[Reading], source: int) -> tuple[Machine, ...]:
-    reports = readings[source].reports
+    reports = _without_talk(readings[source]) if source else readings[source].reports
     if sum(report.whole for report in reports) < 2:
         return (_machine(reports, readings, source),) if reports else ()
     groups: list[list[Report]] = []
@@ -36,6 +36,17 @@ def machines_at(readings: Sequence[Reading], source: int) -> tuple[Machine, ...]
     # A log may print the same report once for every process.
     distinct = {frozenset(_without_line(fact) for report in group for fact in report.facts): group for group in groups}
     return tuple(_machine(group, readings, source) for group in distinct.values())
+
+
+def _without_talk(comment: Reading) -> tuple[Report, ...]:
+    """A later comment's reports, without the versions that a sentence mentions: those may be a wish, or anybody's."""
+
+    def told(report: Report) -> Report:
+        if not (report.has(Trait.HEARSAY) or report.line == report.last_line):
+            return report
+        return replace(report, facts=tuple(f for f in report.facts if not comment.structure.is_a_sentence(f.line)))
+
+    return tuple(report for report in map(told, comment.reports) if report.facts or report.problem)
 
 
 def updated(old: Machine, new: Machine) -> Machine:

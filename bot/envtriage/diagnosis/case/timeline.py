@@ -72,8 +72,9 @@ def _gpus_differ(old: Machine, new: Machine) -> bool:
     before, after = ({gpu.target for gpu in machine.gpus if gpu.target} for machine in (old, new))
     if before and after:
         return before.isdisjoint(after)
-    # Other formats list no GPU where the driver is broken, and ours looks at the bus.
-    return bool(before and not new.makers and new.has_report_that(Trait.COMPLETE) and not new.images)
+    # Other formats also list no GPU where the driver is broken. Ours looks at the bus.
+    has_none = (new.has_report_that(Trait.COMPLETE) and not new.images) or new.accelerator == "cpu"
+    return bool(before and not new.makers and has_none)
 
 
 def _has_changed(old: Machine, new: Machine) -> bool:

@@ -81,8 +81,8 @@ def are_one_release(machine: Machine, one: Fact, other: Fact) -> bool:
 
 def failure_in(case: Case, library: str) -> Sign | None:
     """A failure of GPU code that an unfit copy of this library may be behind."""
-    is_collective = library in ("nccl", "rccl")
-    signs = case.shown("collective-failure" if is_collective else "library-failure")
+    # A collective fails for the network or the launch as often as for a version.
+    signs = () if library in ("nccl", "rccl") else case.shown("library-failure")
     own = (sign for sign in signs if not sign.survived and not sign.has("gpu-at-work"))
     # cuDNN calls the others, and they call the runtime.
     unrelated = ("cublas", "cusolver", "cusparse", "cufft") if library == "cudnn" else ()

@@ -7,7 +7,7 @@ from envtriage.diagnosis.advice.goals.libraries import NewEnoughLibrary, PinnedW
 from envtriage.diagnosis.advice.goals.platforms import ONE_COPY_OF_EACH_DLL, PROVIDER_LIBRARIES
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.faults import ALL_GPU_WORK, NVIDIA, Cause, Fault, fault_behind
+from envtriage.diagnosis.faults import NVIDIA, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.queries import loaded, symbols
@@ -62,8 +62,9 @@ def _halves_of_cublas(case: Case) -> Iterator[Fault]:
                 yield Fault(
                     "cuBLAS and cuBLASLt come from different releases.",
                     PinnedWheel("cublas"),
+                    explains=[loaded.failure_in(case, "cublas")],
                     evidence=[one, other],
-                    breaks=ALL_GPU_WORK,
+                    is_shown=True,
                     library="cublas",
                     subject="cuBLAS",
                     rows=[loaded.row_of(fact.component, fact) for fact in (one, other)],

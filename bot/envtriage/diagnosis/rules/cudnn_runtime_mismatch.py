@@ -95,8 +95,9 @@ def _frontend_differs(case: Case) -> Iterator[Fault]:
         yield Fault(
             f"torch uses cuDNN {quote(torch.version)}, but the cuDNN frontend uses {quote(frontend.version)}.",
             FrontendSharesCudnn(),
+            explains=[loaded.failure_in(case, "cudnn") if same_major else None],
             evidence=[frontend, torch],
-            breaks=ALL_GPU_WORK if same_major else NOTHING,
+            is_shown=same_major,
             library="cudnn",
             refused=version_in(frontend.version),
             subject="cuDNN",

@@ -14,7 +14,8 @@ def find(case: Case) -> Iterator[Fault]:
     for sign in case.shown("driver-combination", "forward-compatibility"):
         # nvidia-smi cannot print its table while its library mismatches.
         table = machine.one("cuda", Role.DRIVER_MAX) if sign.has("from-nvml") else None
-        summary = "The driver's library (libcuda) and its kernel module are of different versions."
+        other_half = "Windows' driver" if case.platform == "wsl" else "its kernel module"
+        summary = f"The driver's library (libcuda) and {other_half} are of different versions."
         fault = fault_behind(
             sign, summary, DriverOfOnePiece(), machine.fact_of("driver"), cleared_by=[machine.gpu_works, table]
         )

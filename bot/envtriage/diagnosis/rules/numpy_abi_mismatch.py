@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from envtriage.diagnosis.advice.goals.packages import Restarted, Within
+from envtriage.diagnosis.advice.goals.packages import NUMPY_OF_THE_PROGRAM, Restarted, Within
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault, fault_behind
@@ -16,7 +16,7 @@ def find(case: Case) -> Iterator[Fault]:
     is_old_torch = numpy and torch and numpy.major >= 2 and torch.series < (2, 3)
     numpy_1 = numpy.fact if numpy and numpy.fact and numpy.fact.role is not Role.STATED and numpy.major < 2 else None
     suspect = "Your torch" if is_old_torch else "A package"
-    hold_back = Within("numpy", "<2")
+    hold_back = NUMPY_OF_THE_PROGRAM if numpy_1 else Within("numpy", "<2")
     for sign in case.shown("numpy-abi"):
         # The type grew to 96 bytes in NumPy 1.20, and its public part shrank to 88 in NumPy 2.
         if _is_between_numpys_own_parts(sign):

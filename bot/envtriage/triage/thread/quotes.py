@@ -16,6 +16,9 @@ _OWN_WORDS = re.compile(rf"{_OPENING.pattern}|Also suspected:|What else was chec
 _BY_MAIL = re.compile(
     r"\*\*\*@\*\*\*|@(?:[\w.]{1,20}\.)?github\.com|Reply to this email|wrote:\s*$|^\**From:", re.MULTILINE
 )
+_HIDDEN_ADDRESS = "***@***.***"
+_ADDRESS_OR_DATE = re.compile(r"@|\b20\d\d\b|\d:\d\d")
+_BLOCKQUOTE = re.compile(r"<blockquote\b.*?(?:</blockquote>|\Z)", re.DOTALL | re.IGNORECASE)
 _MAIL_LANGUAGES = ["en", "de", "fr", "es", "it", "nl", "pl", "ja", "ko", "zh"]
 _LONGEST_HEADER, _MOST_MAIL_LINES = 160, 400
 _NOT_A_WORD = re.compile(r"[\W_]+")
@@ -39,7 +42,8 @@ def without_own_words(text: str) -> str:
 
 def own_part(comment: str) -> str:
     """What its author wrote: without `>` quotes, and without the earlier messages in an e-mail's tail."""
-    return _without_quotes(_without_mail_tail(comment), lambda quote: True)
+    text = _BLOCKQUOTE.sub(lambda quote: "\n" * quote[0].count("\n"), _without_mail_tail(comment))
+    return _without_quotes(text, lambda quote: True)
 
 
 def _without_mail_tail(comment: str) -> str:
@@ -51,8 +55,11 @@ def _without_mail_tail(comment: str) -> str:
     lines = comment.split("\n")
     short = "\n".join(line if len(line) <= _LONGEST_HEADER else "…" for line in lines[:_MOST_MAIL_LINES])
     headers = (reply.headers for reply in EmailReplyParser(languages=_MAIL_LANGUAGES).read(short).replies)
-    first = next(filter(None, headers), "").strip().partition("\n")[0].strip()
-    return "\n".join(takewhile(lambda line: not (first and line.strip() == first), lines))
+    # "On my machine, it wrote:" has no address and no date.
+    header = next((header for header in headers if header and _ADDRESS_OR_DATE.search(header)), "")
+    first = header.strip().partition("\n")[0].strip()
+    # In a language that the library lacks, the address that GitHub hides gives the header away.
+    return "\n".join(takewhile(lambda line: _HIDDEN_ADDRESS not in line and line.strip() != (first or None), lines))
 
 
 def quoted_part(comment: str, earlier: Iterable[str]) -> str:

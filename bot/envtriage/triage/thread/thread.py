@@ -1,6 +1,7 @@
 """An issue as it is now, and which of its texts are read."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
@@ -100,10 +101,10 @@ class Thread:
         return self.recheck.comment.id if self.recheck else 0
 
     @property
-    def maintainers_reply(self) -> Comment | None:
-        """The first comment of a maintainer, other than the author, since the newest `/recheck`."""
+    def maintainers_replies(self) -> list[Comment]:
+        """The comments of maintainers, other than the author, since the newest `/recheck`."""
         replies = (one for one in self.comments if one.by_maintainer and not one.by_bot and one.id > self.recheck_id)
-        return next((one for one in replies if one.author != self.issue.author), None)
+        return [one for one in replies if one.author != self.issue.author]
 
     def by_author_after(self, comment_id: int) -> list[Comment]:
         author = self.issue.author
@@ -154,15 +155,16 @@ class Texts(NamedTuple):
     """Oldest first."""
     remarks: list[str]
     """Sentences on the choice of them."""
-    before_a_reply: int | None = None
-    """How many of them were written before a maintainer replied. None where none has."""
+    before_replies: tuple[int, ...] = ()
+    """For each reply of a maintainer, how many of them were written before it."""
 
 
 def texts_to_read(thread: Thread) -> Texts:
-    issue, recheck, reply = thread.issue, thread.recheck, thread.maintainers_reply
+    issue, recheck = thread.issue, thread.recheck
     by_author = {comment.id: own_part(comment.body) for comment in thread.by_author_after(-1)}
-    before_a_reply = 1 + sum(id_ < reply.id for id_ in by_author) if reply else None
-    own = Texts([issue_text(issue.title, issue.body), *by_author.values()], _on_a_quoted_report(thread), before_a_reply)
+    ids = sorted(by_author)
+    before_replies = tuple(1 + bisect_left(ids, reply.id) for reply in thread.maintainers_replies)
+    own = Texts([issue_text(issue.title, issue.body), *by_author.values()], _on_a_quoted_report(thread), before_replies)
     if not recheck or recheck.target is None or recheck.target in by_author:
         return own
     if any(scan(without_own_words(text)).reports for id_, text in by_author.items() if id_ > recheck.comment.id):

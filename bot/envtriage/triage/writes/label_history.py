@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from envtriage.triage.config import Config
 from envtriage.triage.labels import Label, catalogue
 from envtriage.triage.thread.thread import LabelEvent, Mark, Thread
+from envtriage.triage.verdict import Verdict
 from envtriage.triage.writes.kinds import AddLabels, Plan, RemoveLabel
 
 
 class LabelHistory:
     """Of the labels that the bot may set. Its keys are their names in lower case."""
 
-    def __init__(self, thread: Thread, events: Sequence[LabelEvent], config: Config) -> None:
-        self._known = catalogue(config)
+    def __init__(self, thread: Thread, events: Sequence[LabelEvent], verdict: Verdict) -> None:
+        self._known = catalogue(verdict.config)
+        self._wanted = [self._known[name.lower()] for name in verdict.labels]
         self._events = [event for event in events if event.name.lower() in self._known]
         self._last = {event.name.lower(): event for event in self._events}
         self._present = {name.lower(): name for name in thread.issue.labels if name.lower() in self._known}
@@ -24,7 +25,8 @@ class LabelHistory:
         """Whether the bot has commented before. Labels follow the comment, so one that the bot set proves it."""
         set_by_us = (self._known[one.name.lower()] for one in self._events if one.by_us and one.added)
         # Other workflows react under the same login, so the mark counts only where the bot would have left it.
-        is_marked = Mark.COMMENTED in self._marks and bool(self._events or self._present)
+        needs_a_mark = self._events or self._present or not self._prove_a_comment(self._wanted)
+        is_marked = Mark.COMMENTED in self._marks and bool(needs_a_mark)
         return is_marked or self._prove_a_comment(set_by_us)
 
     def will_show_a_comment(self, labelling: Plan) -> bool:

@@ -65,7 +65,7 @@ def make_plan(
         return Plan(withheld=(_STANDS,))
     if _comes_too_late(thread, verdict):
         return Plan(withheld=(_TOO_LATE,))
-    history = LabelHistory(thread, events, verdict.config)
+    history = LabelHistory(thread, events, verdict)
     standing = _standing(thread, verdict, history)
     comment = Plan() if mode == "labels" else _plan_comment(thread, verdict, standing, history, remarks)
     taken_back = _labels_taken_back(verdict) if standing else set()
@@ -83,7 +83,7 @@ def make_plan(
 def _comes_too_late(thread: Thread, verdict: Verdict) -> bool:
     """Whether a maintainer has taken the issue up before the bot said anything, and no whole report is at hand."""
     is_first = verdict.kind and not (thread.ours or thread.unanswered or set(verdict.labels) & set(thread.issue.labels))
-    return bool(is_first and thread.maintainers_reply and not (verdict.has_a_whole_report or verdict.is_awaited))
+    return bool(is_first and thread.maintainers_replies and not (verdict.has_a_whole_report or verdict.is_awaited))
 
 
 def may_be_settled(thread: Thread, verdict: Verdict) -> bool:
@@ -100,7 +100,7 @@ def plan_settling(
     """All that is done on a closed issue for a dismissal, or for a "solved" that came with the closing."""
     if _asks_in_vain(thread, verdict):
         taken_back = {verdict.config.labels.needs_report.lower()}
-    elif _standing(thread, verdict, LabelHistory(thread, events, verdict.config)) is Standing.DISMISSED:
+    elif _standing(thread, verdict, LabelHistory(thread, events, verdict)) is Standing.DISMISSED:
         taken_back = set(map(str.lower, _labels_taken_back(verdict)))
     else:
         return Plan()

@@ -43,6 +43,8 @@ DRIVER_INSTALLED = DriverInstalled()
 def _driver_or(situation: Situation, version: str | None, other_way: str) -> str:
     """What the reporter can change comes first."""
     later = f" to {version} or later" if version else ""
+    if situation.machine.is_jetson:
+        return f"A Jetson's driver comes with JetPack. Move to a later JetPack, or {other_way}"
     if situation.environment.is_driver_fixed:
         return f"Unless you can have the NVIDIA driver updated{later}, {other_way}"
     return f"Update the NVIDIA driver{later}{' on the host' if situation.environment.image else ''}, or {other_way}"
@@ -116,6 +118,10 @@ class DriverOfOnePiece:
         if compat := [entry for entry in situation.case.entries_of("LD_LIBRARY_PATH") if "compat" in entry]:
             text = "Run once without the forward-compatibility driver on the path"
             yield Plan(text, (search_paths.without(situation, "LD_LIBRARY_PATH", *compat),))
+        if situation.case.platform == "wsl":
+            yield Plan(
+                "Under WSL the driver is Windows' own. Remove any NVIDIA driver package inside, and run `wsl --shutdown`"
+            )
         if situation.is_windows:
             yield Plan("Reinstall the NVIDIA driver and restart", (Driver(),))
         yield Plan(

@@ -17,6 +17,9 @@ from envtriage.diagnosis.queries import culprits
 from envtriage.diagnosis.queries.wheels.torch import fitting_wheels
 from envtriage_parsers.versions import numbers, package_name, series_of
 
+NUMPY_OF_THE_PROGRAM = InWords(
+    "The report has NumPy 1 already, so the program gets another: restart it, and print `numpy.__file__` in it."
+)
 KERNEL_OF_THE_CHECKOUT = InWords("Install SGLang again from its folder, which brings the kernel release that it pins.")
 
 _JAX_PLUGINS = ("jax-cuda12-plugin", "jax-cuda13-plugin")
