@@ -66,7 +66,8 @@ _PROMPT = re.compile(
       | ┌─ | └─
       | (?: PS\ )? [A-Za-z]:\\ [^<>]{0,200} > | PS\ [^<>]{1,200} > | [\w.~/:-]{0,120} \$ (?= \ | $ )
       | [%❯➜λ] (?= \ | $ ) | [!%] (?= python | pip | nvidia-smi ) | In\ \[\d+\]: | Singularity> | Apptainer> )
-    | (?: (?: uv | poetry | pixi ) \ run \  )? (?: python[\d.]* | uv\ run | envtriage ) \ (?: -[cm]\  | \S+\.py\b | doctor )
+    | (?: (?: uv | poetry | pixi ) \ run \  )? (?: python[\d.]* | uv\ run | envtriage )
+      \ (?: -[cm]\  | \S+\.py\b | doctor )
     """,  # noqa: RUF001
     re.VERBOSE,
 )

@@ -54,6 +54,9 @@ def updated(old: Machine, new: Machine) -> Machine:
     if _names_build(old.reports):
         outranked = _typed_builds(new.reports)
         new = replace(new, facts=tuple(fact for fact in new.facts if fact not in outranked))
+    # A program lists only the GPUs that it is shown.
+    if old.all("gpu", Role.INSTALLED) and {gpu.target for gpu in new.gpus} < {gpu.target for gpu in old.gpus}:
+        new = replace(new, facts=tuple(fact for fact in new.facts if fact.component != "gpu"))
     observed = [fact for fact in new.facts if fact.role is not Role.STATED]
     changed = {
         fact.component

@@ -155,6 +155,9 @@ def _some_binary(case: Case, error: Sign) -> Fault:
     who = who_fails(error, "", ["torch"])
     either = f"{who} or the framework" if who else "The framework or an extension"
     summary = f"{either} has no code for {named(case, target)}."
+    several = sorted({hardware.name_of(one.target) for one in gpus_in_use(case) if one.target})
+    if not target and len(several) > 1:
+        summary = f"{either} has no code for one of your GPUs ({', '.join(several[:4])})."
     if target and targets and targets.run_on(target):
         summary = (
             f"{who or 'The code that raised this'} has no code for {named(case, target)}, though torch itself has."

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from envtriage.collector.masking import CUES, MASK, masked, possible_secrets
 from envtriage.collector.named_secrets import Span, assigned_secrets
-from envtriage.collector.placed_secrets import OPAQUE_CUE, vendors_tokens
+from envtriage.collector.placed_secrets import OPAQUE_CUE, opaque_tokens, vendors_tokens
 from envtriage_parsers import Reading, scan
 from envtriage_parsers.errors.catalogue import known_spans
 
@@ -31,10 +31,14 @@ def _masked_lines(lines: list[str]) -> list[str]:
     lowered = "\n".join(lines).lower()
     result, lowered_lines = lines.copy(), lowered.split("\n")
     cued = {index for cue in CUES if cue in lowered for index, line in enumerate(lowered_lines) if cue in line}
-    cued.update(index for index, line in enumerate(lines) if _OPAQUE_CUE.search(line))
-    possible = {index: spans for index in cued if (spans := _found_in(lines[index], possible_secrets))}
+    opaque = {index for index, line in enumerate(lines) if _OPAQUE_CUE.search(line)}
+    finders: dict[int, Callable[[str], Iterable[Span]]] = {
+        **dict.fromkeys(opaque, opaque_tokens),
+        **dict.fromkeys(cued, possible_secrets),
+    }
+    possible = {index: spans for index, find in finders.items() if (spans := _found_in(lines[index], find))}
     known = _known_characters(lines, possible.keys())
-    for index in cued:
+    for index in cued | possible.keys():
         line = lines[index]
         spans = [*_found_in(line, vendors_tokens), *_outside(possible.get(index, ()), known.get(index, b""), line)]
         if spans:

@@ -119,9 +119,7 @@ class DriverOfOnePiece:
             text = "Run once without the forward-compatibility driver on the path"
             yield Plan(text, (search_paths.without(situation, "LD_LIBRARY_PATH", *compat),))
         if situation.case.platform == "wsl":
-            yield Plan(
-                "Under WSL the driver is Windows' own. Remove any NVIDIA driver package inside, and run `wsl --shutdown`"
-            )
+            yield Plan("WSL uses Windows' driver. Remove any NVIDIA driver package inside, and run `wsl --shutdown`")
         if situation.is_windows:
             yield Plan("Reinstall the NVIDIA driver and restart", (Driver(),))
         yield Plan(
