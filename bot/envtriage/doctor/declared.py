@@ -25,7 +25,7 @@ def project_in(folder: Path) -> Project:
         locked = frozenset(package.get("name", "") for package in lock.get("package", ())) if lock else None
         pyproject = _table(folder / "pyproject.toml")
         sourced = frozenset(map(canonicalize_name, pyproject.get("tool", {}).get("uv", {}).get("sources", ())))
-        return Project(tuple(_requirements(pyproject)), locked, sourced)
+        return Project(requirements=tuple(_requirements(pyproject)), locked=locked, sourced=sourced)
     return Project()
 
 

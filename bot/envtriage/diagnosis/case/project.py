@@ -6,10 +6,34 @@ from envtriage.diagnosis.knowledge.vocabulary import Requirement
 
 
 @dataclass(frozen=True)
+class Declared:
+    """One requirement in one of the project's files."""
+
+    package: str
+    """Its normalised name."""
+    specifier: str = ""
+    extras: tuple[str, ...] = ()
+    marker: str = ""
+    file: str = ""
+    """The file that declares it, relative to the project's folder."""
+    group: str = ""
+    """The extra, dependency group or side file that it belongs to. Empty for what every install needs."""
+
+
+@dataclass(frozen=True)
 class Project:
-    requirements: tuple[Requirement, ...] = ()
-    """No plan breaks one that holds."""
+    declared: tuple[Declared, ...] = ()
+    name: str | None = None
+    """The normalised name of its own distribution."""
+    pythons: str = ""
+    """The Pythons that it runs on, as a specifier."""
+    modules: frozenset[str] = frozenset()
+    """The names of its own top-level modules and packages."""
     locked: frozenset[str] | None = None
     """The packages in its lock file, where that was read."""
     sourced: frozenset[str] = frozenset()
-    """The packages for which it names an index, a file or a repository of their own."""
+    """The packages for which it names an index, a file, a repository or a conda channel of their own."""
+    has_own_index: bool = False
+    """Whether any of its requirements may come from a private index, whose public namesakes are other packages."""
+    requirements: tuple[Requirement, ...] = ()
+    """No plan breaks one that holds."""
