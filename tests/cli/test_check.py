@@ -116,14 +116,14 @@ def test_output_survives_an_ascii_terminal():
     assert (result.returncode, result.stderr) == (1, b"")
 
 
-def test_check_imports_neither_pygithub_nor_flask():
+def test_check_imports_neither_pygithub_nor_flask_nor_the_reader_of_projects():
     command = [sys.executable, "-X", "importtime", "-m", "envtriage", "check", HEALTHY]
     imported = {
         line.split("|")[-1].strip()
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
     assert "envtriage.diagnosis" in imported
-    assert not imported & {"github", "flask", "requests"}
+    assert not imported & {"github", "flask", "requests", "envtriage.project_files"}
 
 
 def test_explain_prints_an_entry_and_lists_the_causes():

@@ -25,6 +25,14 @@ def test_it_shows_the_dry_run_mends_and_can_be_undone(broken, dry_run):
     assert broken.installed() == BROKEN
 
 
+@pytest.mark.parametrize(("name", "is_mended"), [("requirements.txt", False), ("requirements-tpu.txt", True)])
+def test_the_working_folders_main_requirements_are_not_broken(broken, name, is_mended):
+    (broken.folder / "requirements-dev.txt").write_text("pytest")
+    (broken.folder / name).write_text("jax==0.6.2\njaxlib==0.4.38", encoding="utf-16")
+    broken.doctor(*FIX)
+    assert broken.installed() == (MENDED if is_mended else BROKEN)
+
+
 def test_another_pythons_package_is_no_reason_to_install_one(patient):
     with_another_pip(patient, "evaluate")
     (patient.folder / "app.py").write_text("import evaluate")

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from envtriage.collector.children import ending
-from envtriage.doctor.declared import project_in
+from envtriage.doctor.binding import with_requirements
 from envtriage.doctor.processes import interrupts_left_to_children
 from envtriage.doctor.shell import Variables
 from envtriage.triage.verdict import Verdict, judge
@@ -94,6 +94,8 @@ def examine(subject: Subject) -> Examination:
 
 
 def _examine(subject: Subject) -> Examination:
+    from envtriage.project_files import read_folder  # `check` imports this module too, and needs no project.
+
     collector = files("envtriage").joinpath("assets/collect_env.py")
     with tempfile.TemporaryDirectory(prefix="envtriage-") as folder:
         copy = Path(folder, "report.json")
@@ -108,7 +110,7 @@ def _examine(subject: Subject) -> Examination:
     entries = json.loads(text)
     environment = _environment_in(entries, subject)
     root = Path(environment.prefix).parent if environment.owner == "uv-project" else Path.cwd()
-    verdict = judge(text, local=True, project=project_in(root))
+    verdict = judge(text, local=True, project=with_requirements(read_folder(root)))
     return Examination(subject, done.stdout.decode(errors="replace"), entries, verdict)
 
 

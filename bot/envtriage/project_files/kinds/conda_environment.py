@@ -1,0 +1,89 @@
+"""conda's environment.yml.
+
+Its entries are match specifications: https://docs.conda.io/projects/conda/en/stable/user-guide/concepts/pkg-specs.html
+"""
+
+import re
+from fnmatch import translate
+from functools import cache
+
+import yaml
+
+from envtriage.project_files.kinds import requirements_txt
+from envtriage.project_files.limits import LONGEST_ENTRY
+from envtriage.project_files.statement import Statement
+from envtriage_parsers.tables import load_table
+
+_NAME_AND_REST = re.compile(r"([\w.-]*) ?(.*)")
+_VERSION_IN_BRACKETS = re.compile(r"""\bversion=(?:['"]([^'"]*)|([^,\]]*))""")
+_SPACE_IN_A_RANGE = re.compile(r"(?<=[<>=,|]) | (?=[,|])")
+_BEFORE_THE_BUILD = re.compile(r"(?<=[\w*])[ =](?=[\w*])")
+_PATCH = re.compile(r"^==(\d+\.\d+)(?:\.[\d.*]+)?$")
+_MOST_NESTING = 20
+
+
+class _Loader(yaml.BaseLoader):
+    """Gives only texts, lists and dictionaries, in time that is linear in the text."""
+
+    def fetch_alias(self) -> None:
+        # Aliases let a small file stand for a huge one.
+        raise yaml.YAMLError
+
+    def fetch_flow_collection_start(self, token: type[yaml.Token]) -> None:
+        # The scanner looks through every open bracket for each token.
+        if self.flow_level >= _MOST_NESTING:
+            raise yaml.YAMLError
+        super().fetch_flow_collection_start(token)
+
+
+def read(text: str, statement: Statement) -> None:
+    try:
+        whole = yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError, OverflowError):
+        return
+    entries = whole.get("dependencies") if isinstance(whole, dict) else None
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(entry, str) and len(entry) <= LONGEST_ENTRY:
+            _read_entry(entry, statement)
+        elif isinstance(entry, dict) and isinstance(lines := entry.get("pip"), list):
+            requirements_txt.read("\n".join(line for line in lines if isinstance(line, str)), statement)
+
+
+def _read_entry(entry: str, statement: Statement) -> None:
+    text, _, in_brackets = " ".join(entry.rpartition("::")[2].split()).partition("[")
+    name, rest = _NAME_AND_REST.findall(text.lower())[0]
+    constraint, build, *_ = (*_BEFORE_THE_BUILD.split(_SPACE_IN_A_RANGE.sub("", rest).strip()), "")
+    if stated := _VERSION_IN_BRACKETS.search(in_brackets):
+        constraint = (stated[1] or stated[2] or "").replace(" ", "")
+    specifier = _specifier(constraint, has_build=bool(build))
+    if name == "python":
+        # An exported environment gives the patch release that its author happened to have.
+        statement.set_pythons(_PATCH.sub(r"==\1.*", specifier))
+    elif _is_a_python_package(name, build):
+        renamed = load_table("conda_names", __package__)["renamed"]
+        statement.require(renamed.get(name, name) + specifier, is_sourced=True)
+
+
+def _specifier(constraint: str, *, has_build: bool) -> str:
+    """In the form of PEP 440, which has no `|`, so that those bound nothing."""
+    clauses = []
+    for clause in () if "|" in constraint else constraint.split(","):
+        operator = clause[: len(clause) - len(clause.lstrip("<>=!~"))]
+        version, star = clause.removeprefix(operator).rstrip(".*"), clause.endswith("*")
+        # `=1.2` is the whole series, while `=1.2=BUILD`, `==1.2` and a bare `1.2` are one release.
+        is_a_series = (star and operator in ("", "=", "==", "!=")) or (operator == "=" and not has_build)
+        if version:
+            clauses.append(f"{'==' if operator in ('', '=') else operator}{version}{'.*' if is_a_series else ''}")
+    return ",".join(clauses)
+
+
+def _is_a_python_package(name: str, build: str) -> bool:
+    """A whole build string tells, since that of a Python package holds `py`, as in `py310h5764d6d_0`."""
+    if build and "*" not in build and "py" not in build:
+        return False
+    return name in load_table("conda_names", __package__)["not-python"]["except"] or not _not_python().match(name)
+
+
+@cache
+def _not_python() -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, load_table("conda_names", __package__)["not-python"]["names"])))
