@@ -1,6 +1,7 @@
 """The REST operations of the loopback GitHub. A handler returns a status, a body and optionally headers."""
 
 import base64
+from pathlib import PurePosixPath
 from urllib.parse import urlencode
 
 from tests.support.github_spec import filled
@@ -98,14 +99,32 @@ def get_permission(request, repo, login):
     return 200, {"permission": _PERMISSIONS[base], "role_name": role, "user": user}
 
 
-def get_file(request, repo, path):
+def _files_at(request, repo, ref):
     if not request.identity.reads_contents:
         raise Refusal(403, "Resource not accessible by integration")
-    if path not in repo.files:
+    if ref != "HEAD" and ref not in repo.tags:
         raise Refusal(404, "Not Found")
-    data = repo.files[path]
-    content = base64.encodebytes(data if isinstance(data, bytes) else data.encode()).decode()
-    return 200, filled("content-file", path=path, encoding="base64", content=content)
+    files = repo.tags.get(ref, repo.files)
+    return {path: data if isinstance(data, bytes) else data.encode() for path, data in files.items()}
+
+
+def get_file(request, repo, path):
+    files = _files_at(request, repo, request.query.get("ref", "HEAD"))
+    if path not in files:
+        raise Refusal(404, "Not Found")
+    return 200, filled("content-file", path=path, encoding="base64", content=base64.encodebytes(files[path]).decode())
+
+
+def get_tree(request, repo, ref):
+    if not (files := _files_at(request, repo, ref)):
+        raise Refusal(409, "Git Repository is empty.")
+    folders = {str(folder) for path in files for folder in PurePosixPath(path).parents} - {"."}
+    entries = {folder: {"mode": "040000", "type": "tree"} for folder in folders}
+    entries |= {path: {"mode": "100644", "type": "blob", "size": len(data)} for path, data in files.items()}
+    listed = [{"path": path, "sha": "0" * 40, **entries[path]} for path in sorted(entries)]
+    if "recursive" not in request.query:
+        return 200, filled("git-tree", tree=[one for one in listed if "/" not in one["path"]])
+    return 200, filled("git-tree", tree=listed[: repo.longest_listing], truncated=len(listed) > repo.longest_listing)
 
 
 def list_releases(request, repo):
@@ -192,6 +211,7 @@ ROUTES = (
     ("GET", REPO, get_repo),
     ("GET", REPO + "/collaborators/<login>/permission", get_permission),
     ("GET", REPO + "/contents/<path:path>", get_file),
+    ("GET", REPO + "/git/trees/<path:ref>", get_tree),
     ("GET", REPO + "/labels/<path:name>", get_label),
     ("GET", REPO + "/releases", list_releases),
     ("POST", REPO + "/labels", create_label),

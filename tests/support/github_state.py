@@ -89,6 +89,9 @@ class Repo:
     private: bool = False
     files: dict = field(default_factory=dict)
     """Text or bytes, by path."""
+    tags: dict = field(default_factory=dict)
+    """The files at each tag."""
+    longest_listing: int = 100_000
     roles: dict = field(default_factory=lambda: {"maintainer": "maintain"})
     labels: dict = field(default_factory=dict)
     """By name in lower case."""

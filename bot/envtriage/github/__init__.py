@@ -1,6 +1,7 @@
 """Reads a thread and applies a plan. The only user of PyGithub."""
 
 from envtriage.github.client import Client
+from envtriage.github.contain import TooCostly
 from envtriage.github.errors import (
     AttachmentUnavailable,
     CommentInDoubt,
@@ -10,7 +11,7 @@ from envtriage.github.errors import (
     Refused,
     Retryable,
 )
-from envtriage.github.reconcile import Options, TooCostly, triage_issue
+from envtriage.github.reconcile import Options, triage_issue
 
 __all__ = [
     "AttachmentUnavailable",

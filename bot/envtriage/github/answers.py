@@ -107,6 +107,17 @@ class Contents(RootModel[SmallFile | OtherEntry | Folder]):
     pass
 
 
+class TreeEntry(BaseModel):
+    path: str
+    type: str
+    size: int = 0
+
+
+class Tree(BaseModel):
+    tree: list[TreeEntry]
+    truncated: bool = False
+
+
 class App(BaseModel):
     slug: str
 

@@ -64,8 +64,8 @@ class Client:
     def request(self, method: str, path: str, body: object = None, **query: str | int) -> Any:
         return self.exchange(method, path, body, query)[0]
 
-    def read(self, shape: type[Shape], path: str) -> Shape:
-        return fit(shape, self.request("GET", path))
+    def read(self, shape: type[Shape], path: str, **query: str) -> Shape:
+        return fit(shape, self.request("GET", path, **query))
 
     def read_all(self, shape: type[Shape], path: str, **query: str | int) -> Iterator[Shape]:
         return (fit(shape, item) for item in self.pages(path, **query))

@@ -1,19 +1,24 @@
 """One pass over one issue: read it as it is now, plan, and write the difference."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timezone
 from functools import cached_property, partial
-from typing import Protocol, TypeVar, get_args
+from typing import get_args
 
+from envtriage.diagnosis.case.project import Project
 from envtriage.github import reader
 from envtriage.github.attachments import Attached, with_attachments
 from envtriage.github.client import Client
+from envtriage.github.contain import Contain, TooCostly, directly
 from envtriage.github.errors import AttachmentUnavailable, CommentInDoubt, NotFound, RateLimited, ReadOnly, Retryable
-from envtriage.github.releases import with_releases
+from envtriage.github.project import fetch_project, needs_project
+from envtriage.github.releases import read_releases
 from envtriage.github.writer import Writer
 from envtriage.triage.config import Config, Mode
 from envtriage.triage.links import Links
+from envtriage.triage.outdated import Release, tags_of
 from envtriage.triage.thread.marker import Kind
 from envtriage.triage.thread.thread import Thread, texts_to_read
 from envtriage.triage.verdict import Verdict, judge
@@ -22,23 +27,7 @@ from envtriage.triage.writes.outcome import Outcome
 from envtriage.triage.writes.plan import make_plan, may_be_settled, needs_events, plan_settling, reason_to_leave
 from envtriage.triage.writes.unquoting import plan_unquoting
 
-T = TypeVar("T")
-
 _ROLES_REFUSED = "A `/recheck` was ignored, because GitHub refused to tell this token the role of its writer."
-
-
-class TooCostly(Exception):
-    """Raised by a `Contain` for work that is over its limit on time or memory."""
-
-
-class Contain(Protocol):
-    """Does some work on reporters' text, perhaps in another process: the work and its result must pickle."""
-
-    def __call__(self, work: Callable[[], T], /) -> T: ...
-
-
-def _directly(work: Callable[[], T]) -> T:
-    return work()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +45,7 @@ class Options:
     before_write: Callable[[bool], None] = lambda creates_comment: None
     """Called before every write, to pace it. It may raise: a pass is safe to end at any point."""
     sleep: Callable[[float], None] = time.sleep
-    contain: Contain = _directly
+    contain: Contain = directly
 
 
 def triage_issue(client: Client, repository: str, number: int, login: str | None, options: Options) -> Outcome:
@@ -120,6 +109,8 @@ class _Pass:
     written: list[Write] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     attached: dict[tuple[str, ...], Attached] = field(default_factory=dict)
+    projects: dict[tuple[str, ...], Project] = field(default_factory=dict)
+    """By the tags that were tried."""
 
     def login(self) -> str:
         self.known_login = self.known_login or reader.read_login(self.client)
@@ -137,7 +128,8 @@ class _Pass:
         verdict, attached = self._judge(thread, config)
         if _must_wait_for(attached, thread, verdict) and not (is_last and thread.unanswered):
             raise AttachmentUnavailable
-        verdict = with_releases(verdict, client, self.repository)
+        if verdict.release_in_use:
+            verdict = verdict.as_of(datetime.now(timezone.utc), self._releases)
         if mode == "labels":
             self._keep_promises(thread, config, mode)
 
@@ -157,21 +149,43 @@ class _Pass:
         return Outcome(verdict, reason, mode, planned if mode == "dry-run" else tuple(self.written))
 
     def _judge(self, thread: Thread, config: Config) -> tuple[Verdict, Attached]:
-        contain, links = self.options.contain, self.options.links
-        texts, remarks, before_replies = contain(partial(texts_to_read, thread))
-        attached = self._with_attachments(texts)
-        judging = partial(judge, config=config, links=links, filing=thread.issue.filing, before_replies=before_replies)
+        """Judge the thread, and again with each further thing that the verdict turns out to need."""
+        texts, remarks, before_replies = self.options.contain(partial(texts_to_read, thread))
+        links, filing = self.options.links, thread.issue.filing
+        judging = partial(judge, config=config, links=links, filing=filing, before_replies=before_replies)
+        verdict, attached = self._within_limits(judging, texts, self._with_attachments(texts))
+        if (project := self._project_for(verdict)) != Project():
+            judging = partial(judging, project=project)
+            verdict, attached = self._within_limits(judging, texts, attached)
+        if verdict.kind or thread.ours or thread.unanswered:
+            verdict = replace(verdict, links=self._reachable_links)
+        return verdict, replace(attached, remarks=(*remarks, *attached.remarks))
+
+    def _within_limits(
+        self, judging: Callable[[Sequence[str]], Verdict], texts: list[str], attached: Attached
+    ) -> tuple[Verdict, Attached]:
+        """One judgement, and the files that it rests on. The largest are left out until it is not too costly."""
         while True:
             try:
-                verdict = contain(partial(judging, attached.texts))
-                break
+                return self.options.contain(partial(judging, attached.texts)), attached
             except (TooCostly, MemoryError):
                 if not attached.files:
                     raise
             attached = self.attached[tuple(texts)] = attached.without_largest()
-        if verdict.kind or thread.ours or thread.unanswered:
-            verdict = replace(verdict, links=self._reachable_links)
-        return verdict, replace(attached, remarks=(*remarks, *attached.remarks))
+
+    def _project_for(self, verdict: Verdict) -> Project:
+        """The repository's own files at the reporter's release. Empty, at no request, where the issue needs none."""
+        if not needs_project(verdict):
+            return Project()
+        own, used = verdict.config.project, verdict.release_in_use
+        tags = tags_of(used, own.package, self._releases) if own and used else ()
+        if tags not in self.projects:
+            self.projects[tags] = fetch_project(self.client.read, self.repository, tags, self.options.contain)
+        return self.projects[tags]
+
+    @cached_property
+    def _releases(self) -> tuple[Release, ...]:
+        return read_releases(self.client, self.repository)
 
     def _keep_promises(self, thread: Thread, config: Config, mode: Mode) -> tuple[Write, ...]:
         """A comment that is not kept up to date can still be settled, and must not outlive what it quotes."""

@@ -59,6 +59,12 @@ def find_outdated(project: Project, used: Version, releases: Sequence[Release], 
     return Outdated(project.package, str(used), str(max(newer)[0]))
 
 
+def tags_of(used: Version, package: str, releases: Sequence[Release]) -> tuple[str, ...]:
+    """The tag of this release or, where the repository's releases lack it, the names that its tag may have."""
+    listed = [release.tag for release in releases if _version_of(release.tag, package) == used]
+    return tuple(listed[:1]) or (f"v{used}", str(used))
+
+
 def _release_on(machine: Machine, package: str) -> Version | None:
     fact = machine.fact_of(package)
     if not fact or not (version := known_version(fact.version)) or version.is_devrelease or names_a_commit(version):

@@ -21,6 +21,7 @@ OPERATIONS = {
     REPO: "get",
     REPO + "/collaborators/{username}/permission": "get",
     REPO + "/contents/{path}": "get",
+    REPO + "/git/trees/{tree_sha}": "get",
     REPO + "/labels": "post",
     REPO + "/labels/{name}": "get",
     REPO + "/releases": "get",
