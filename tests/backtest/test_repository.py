@@ -112,10 +112,11 @@ def test_filters_and_pages(tmp_path):
         assert list(rows_in(chosen)) == list(range(59, 30, -2))
         paths(github)
         assert len(rows_in(github.backtest("--json", "--limit", 100))) == 100
-        assert paths(github) == ["/contents/.github/envtriage.yml", "/issues"]
+        assert paths(github) == ["/contents/.github/envtriage.yml", "/git/trees/HEAD", "/issues"]
 
 
 def test_a_long_rate_limit_loses_nothing(github):
+    github.repo().files["requirements.txt"] = "torch"
     for _ in range(3):
         github.repo().open(UNRELATED).comment("Thanks")
     exhaust(github, "/2/comments")
@@ -161,7 +162,7 @@ def test_the_next_run_reads_only_the_threads_that_changed(github):
 def test_without_comments_only_the_list_is_read(github):
     github.repo().open(OLD_DRIVER).comment(HEALTHY)
     assert rows_in(github.backtest("--json", "--no-comments"))[1]["labels"] == DRIVER_LABELS
-    assert paths(github) == ["/contents/.github/envtriage.yml", "/issues"]
+    assert paths(github) == ["/contents/.github/envtriage.yml", "/git/trees/HEAD", "/issues"]
 
 
 def test_an_issue_that_is_deleted_meanwhile(github):

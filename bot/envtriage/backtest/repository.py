@@ -14,8 +14,11 @@ from envtriage.backtest.cache import Cache
 from envtriage.backtest.records import LabelChange, Record, Reply
 from envtriage.backtest.rows import Bench, Row
 from envtriage.backtest.selection import Selection
+from envtriage.diagnosis.case.project import Project
 from envtriage.github import Client, NotFound, RateLimited, Retryable
 from envtriage.github.attachments import with_attachments
+from envtriage.github.client import Shape, fit
+from envtriage.github.project import fetch_project
 from envtriage.github.reader import read_config
 from envtriage.github.releases import published
 from envtriage.triage.config import Config
@@ -45,6 +48,10 @@ class Repository:
         with suppress(NotFound):
             return published(islice(self._pages("releases", {}), _MOST_RELEASES))
         return ()
+
+    def project(self) -> Project:
+        """The repository's own files, as they are on its default branch."""
+        return fetch_project(self._read, self.name)
 
     def rows(self, bench: Bench, selection: Selection, with_comments: bool) -> Iterator[Row]:
         for record, comment_count in islice(self._issues(selection), selection.limit):
@@ -123,6 +130,17 @@ class Repository:
                 self.cache.put(key, page)
             (items, url), query = page, {}
             yield from items
+
+    def _read(self, shape: type[Shape], path: str, **query: str) -> Shape:
+        """One answer, as Client.read gives it. It is not asked for twice until the run is complete."""
+        key = f"answer {path} {query}"
+        if (saved := self.cache.get(key)) is not None:
+            return fit(shape, saved)
+        data, _ = self._patiently(partial(self.client.exchange, "GET", path, None, query))
+        # This raises first, so that a garbled answer is not kept.
+        answer = fit(shape, data)
+        self.cache.put(key, data)
+        return answer
 
     def _patiently(self, read: Callable[[], T]) -> T:
         waited = 0.0

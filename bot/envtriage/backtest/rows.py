@@ -5,7 +5,7 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from multiprocessing import get_context
 
@@ -16,6 +16,7 @@ from envtriage.backtest.misses import Miss, misses_of
 from envtriage.backtest.records import LabelChange, Record
 from envtriage.backtest.traits import Environment, environment_of, traits_of
 from envtriage.collector.masking import mask_secrets
+from envtriage.diagnosis.case.project import Project
 from envtriage.triage.config import Config
 from envtriage.triage.outdated import Release
 from envtriage.triage.thread.thread import texts_to_read
@@ -91,6 +92,7 @@ class Bench:
     bot_login: str | None = None
     with_json: bool = False
     releases: tuple[Release, ...] = ()
+    project: Project = field(default_factory=Project)
 
     def reason_to_leave(self, record: Record) -> str | None:
         # Many projects lock what they close, so only the lock of an open issue is a decision about it.
@@ -157,7 +159,8 @@ class Bench:
                 pool.shutdown(cancel_futures=True)
 
     def _judge(self, record: Record, texts: Sequence[str], before_replies: Sequence[int] = ()) -> Verdict:
-        verdict = judge(texts, self.config, filing=record.as_open_thread().issue.filing, before_replies=before_replies)
+        filing = record.as_open_thread().issue.filing
+        verdict = judge(texts, self.config, filing=filing, project=self.project, before_replies=before_replies)
         return verdict.as_of(record.created_at, self.releases) if record.created_at else verdict
 
     def _comment(self, verdict: Verdict, remarks: Sequence[str]) -> str | None:

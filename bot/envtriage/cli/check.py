@@ -2,16 +2,18 @@
 
 import json
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from envtriage.cli.config import read_settings
-from envtriage.cli.inputs import UnreadableInput, read_input
+from envtriage.cli.inputs import FOLDER, UnreadableInput, read_input
 
 if TYPE_CHECKING:
-    from envtriage.triage.config import Config
     from envtriage.triage.verdict import Verdict
 
 _FOUND, _UNREADABLE = 1, 2
@@ -29,20 +31,28 @@ class _Output(NamedTuple):
 @click.option("--comment", "as_comment", is_flag=True, help="Print the labels and the comment that an issue would get.")
 @click.option("--facts", is_flag=True, help="Also print the facts that were read from each report.")
 @click.option("--settings", metavar="FILE", help="Judge with a repository's settings in place of the defaults.")
+@click.option("--project", type=FOLDER, metavar="FOLDER", help="Read the project's requirements from this folder.")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-def command(files: tuple[str, ...], as_json: bool, as_comment: bool, facts: bool, settings: str | None) -> None:
+def command(
+    files: tuple[str, ...], as_json: bool, as_comment: bool, facts: bool, settings: str | None, project: Path | None
+) -> None:
     """Diagnose issue texts or bare reports. `-` is standard input.
 
     Exits 0 with no suspected cause, 1 with one, and 2 if an input cannot be read or judged.
     """
     from envtriage.triage.config import Config
+    from envtriage.triage.verdict import judge
 
-    config = read_settings(settings) if settings else Config()
+    judging = partial(judge, config=read_settings(settings) if settings else Config())
+    if project:
+        from envtriage.project_files import read_folder
+
+        judging = partial(judging, project=read_folder(project))
     output = _Output(as_json, as_comment, facts, is_headed=len(files) > 1)
     status = 0
     for name in files:
         try:
-            status = max(status, _check(name, config, output))
+            status = max(status, _check(name, judging, output))
         except UnreadableInput as error:
             error.show()
             if as_json:
@@ -51,11 +61,9 @@ def command(files: tuple[str, ...], as_json: bool, as_comment: bool, facts: bool
     sys.exit(status)
 
 
-def _check(name: str, config: "Config", output: _Output) -> int:
-    from envtriage.triage.verdict import judge
-
+def _check(name: str, judging: Callable[[str], "Verdict"], output: _Output) -> int:
     with suppress(MemoryError, RecursionError):
-        return _show(name, judge(read_input(name), config), output)
+        return _show(name, judging(read_input(name)), output)
     raise UnreadableInput(f"cannot judge {name!r}: out of memory")
 
 

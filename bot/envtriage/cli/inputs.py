@@ -1,10 +1,13 @@
 """Reads the files named on the command line."""
 
 import os
+from pathlib import Path
 
 import click
 
 from envtriage_parsers import MAX_INPUT_BYTES, decode
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 class UnreadableInput(click.ClickException):

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import click
 
+from envtriage.cli.inputs import FOLDER
+
 _INCOMPLETE, _INTERRUPTED = 2, 130
 _REPOSITORY = re.compile(r"(?:https://github\.com/)?([\w-]+/(?!\.\.?/?$)[\w.-]+?)(?:\.git)?/?", re.ASCII)
 _DAY = click.DateTime(["%Y-%m-%d"])
@@ -30,6 +32,7 @@ def _only_one(_context: click.Context, _option: click.Parameter, files: tuple[st
     help="Read issues that gh or the REST API exported. `-` is stdin.",
 )
 @click.option("--settings", metavar="FILE", help="Try these settings in place of the repository's.")
+@click.option("--project", type=FOLDER, metavar="FOLDER", help="Read the project's requirements from this folder.")
 @click.option("--releases", metavar="FILE", help="Read the releases that `project` goes by from gh's list of them.")
 @click.option("--label", "labels", metavar="NAME", multiple=True, help="Only issues with this label. May be repeated.")
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only issues opened on or after this day.")
@@ -46,6 +49,7 @@ def command(
     repository: str | None,
     export: str | None,
     settings: str | None,
+    project: Path | None,
     releases: str | None,
     labels: tuple[str, ...],
     since: datetime | None,
@@ -80,7 +84,7 @@ def command(
         raise click.BadParameter("this would overwrite the export.", param_hint="--html")
     selection = Selection(labels, since and since.date(), until and until.date(), limit)
     name = "standard input" if export == "-" else Path(export).name if export else _repository_name(repository)
-    run = Run(name, settings, bot_login, as_json, releases)
+    run = Run(name, settings, bot_login, as_json, releases, project)
     try:
         with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
             if export:

@@ -76,7 +76,7 @@ def judge_repository(run: Run, source: Repository, selection: Selection, no_comm
     task = progress.add_task("Reading", total=None)
     config = read_settings(run.settings) if run.settings else source.config()
     origin = run.settings or ("the defaults" if config == Config() else "the repository's")
-    bench = run.bench(config, origin, source.releases)
+    bench = run.bench(config, origin, source.releases, source.project)
     if no_comments:
         run.remarks.append("The authors' comments, which the bot reads too, were left out.")
     for row in source.rows(bench, selection, with_comments=not no_comments):

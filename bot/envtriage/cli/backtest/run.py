@@ -7,6 +7,8 @@ from pathlib import Path
 from envtriage.backtest.releases import read_releases
 from envtriage.backtest.rows import Bench, Row
 from envtriage.cli.inputs import UnreadableInput, read_input
+from envtriage.diagnosis.case.project import Project
+from envtriage.project_files import read_folder
 from envtriage.triage.config import Config
 from envtriage.triage.outdated import Release
 
@@ -23,20 +25,32 @@ class Run:
     bot_login: str | None
     with_json: bool
     releases: str | None = None
+    project_folder: Path | None = None
     config: Config = field(default_factory=Config)
     rows: list[Row] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Like the remarks, they go on to a page that is shared, and so name no folder."""
 
-    def bench(self, config: Config, origin: str, fetch_releases: Callable[[], tuple[Release, ...]] = tuple) -> Bench:
+    def bench(
+        self,
+        config: Config,
+        origin: str,
+        fetch_releases: Callable[[], tuple[Release, ...]] = tuple,
+        fetch_project: Callable[[], Project] = Project,
+    ) -> Bench:
         self.remarks += filter(None, [f"Settings: {Path(origin).name}.", _MODES.get(config.mode)])
         # A dry run is a rehearsal for commenting, so it is shown as that.
         self.config = config.model_copy(update={"mode": "comment"}) if config.mode == "dry-run" else config
         releases = _read_releases(self.releases) if self.releases else fetch_releases() if config.project else ()
         if config.project and not releases:
             self.remarks.append("No releases are known, so none counts as outdated. `--releases` reads a list of them.")
-        return Bench(self.config, self.bot_login, self.with_json, releases)
+        project = read_folder(self.project_folder) if self.project_folder else fetch_project()
+        if files := dict.fromkeys(one.file for one in project.declared):
+            self.remarks.append(f"The project's requirements: {', '.join(files)}.")
+        elif self.project_folder:
+            self.remarks.append("The folder of `--project` declares no requirement.")
+        return Bench(self.config, self.bot_login, self.with_json, releases, project)
 
 
 def _read_releases(name: str) -> tuple[Release, ...]:
