@@ -44,6 +44,7 @@ def test_the_key_at_fault_is_named(settings, text, message):
         ("replies: [{id: a, title: b, message: c, absent: flash-atn}]", "replies[0].absent: .*did you mean flash-attn"),
         ("known-bad: [{id: a, message: b, versions: {qqq: '<2'}}]", "known-bad[0].versions: .* know `qqq`. Only"),
         ("supported: [{id: a, message: b, versions: {nvidia-driver: '>9'}}]", "supported.*did you mean driver"),
+        ("known-bad: [{id: a, message: b, versions: {troch: '<2'}}]", "known-bad[0].versions: .*did you mean torch"),
         ("project: {package: vlllm}", "project.package: .*did you mean vllm"),
         ("bug-reports: {labels: defect}", "bug-reports: no report is asked for"),
     ],
@@ -60,6 +61,37 @@ def test_other_spellings_and_the_projects_own_package_are_known(settings):
     versions = ", ".join(f"{name}: '<2'" for name in names)
     settings.write_text(f"project: {{package: acme}}\nknown-bad: [{{id: a, message: b, versions: {{{versions}}}}}]")
     assert run("config", "check").stderr == ""
+
+
+def warnings_on(settings, name, *arguments):
+    settings.write_text(f"known-bad: [{{id: a, message: b, versions: {{{name}: '<2'}}}}]")
+    return run("config", "check", *arguments).stderr
+
+
+def test_the_projects_packages_are_known_and_a_slip_in_one_is_noticed(settings):
+    assert "does not know `gradio`" in warnings_on(settings, "gradio")
+    (settings.parents[1] / "requirements-demo.txt").write_text("Gradio==3.50.2")
+    assert warnings_on(settings, "gradio") == ""
+    assert "did you mean gradio?" in warnings_on(settings, "gardio")
+
+
+def test_settings_outside_a_github_folder_go_by_the_working_folders_project(settings):
+    Path("requirements.txt").write_text("gradio")
+    assert "does not know `gradio`" in warnings_on(settings, "gradio")
+    draft = settings.parents[1] / "draft.yml"
+    assert warnings_on(draft, "gradio", draft) == ""
+
+
+@pytest.mark.parametrize("name", ["gradio", "python-dotenv", "transformer-lens", "tensorflow-io", "torchsde", "pil"])
+def test_another_package_is_not_taken_for_a_slip(settings, name):
+    assert f"does not know `{name}`. Only" in warnings_on(settings, name)
+
+
+@pytest.mark.parametrize("text", ["model-card: x", "disabled-causes: [driver-crashed]", "disabled-causes: [too-old]"])
+def test_no_far_fetched_key_or_cause_is_offered(settings, text):
+    settings.write_text(text)
+    result = run("config", "check")
+    assert (result.exit_code, "did you mean" in result.stderr) == (1, False)
 
 
 def test_no_file_is_fine_unless_it_was_named(settings):

@@ -9,6 +9,7 @@ import click
 from envtriage.cli.inputs import UnreadableInput, read_input
 
 if TYPE_CHECKING:
+    from envtriage.diagnosis.case.project import Project
     from envtriage.triage.config import Config
 
 
@@ -40,6 +41,14 @@ def read_settings(name: str) -> "Config":
         raise InvalidSettings(f"{name}: {plain(str(error))}") from None
 
 
+def _project_beside(settings: str) -> "Project":
+    """The project in the folder that holds the settings' `.github`, or else in the working folder."""
+    from envtriage.project_files import read_folder
+
+    folder = Path(os.path.abspath(settings)).parent
+    return read_folder(folder.parent if folder.name == ".github" else Path.cwd())
+
+
 @click.group("config")
 def command() -> None:
     """Work with a repository's settings."""
@@ -60,7 +69,7 @@ def check(file: str | None) -> None:
             config = read_settings(name)
         except InvalidSettings as error:
             raise click.ClickException(error.message) from None
-        for warning in warnings_about(config):
+        for warning in warnings_about(config, _project_beside(name)):
             click.echo(f"Warning: {warning}", err=True)
         click.echo(f"{name} is valid. The mode is {config.mode}.")
     elif (misnamed := (checkout_root() / SETTINGS_PATH).with_suffix(".yaml")).exists():

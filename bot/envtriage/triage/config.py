@@ -19,7 +19,8 @@ from envtriage.triage.settings.fields import (
     text,
 )
 from envtriage.triage.settings.routing import ROUTING_LABELS
-from envtriage.triage.settings.yaml_file import ConfigError, describe, read_yaml, suggestion
+from envtriage.triage.settings.slips import suggestion
+from envtriage.triage.settings.yaml_file import ConfigError, describe, read_yaml
 
 __all__ = [
     "LONGEST_LABEL",

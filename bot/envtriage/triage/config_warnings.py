@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from envtriage import atlas
 from envtriage.diagnosis.case.machine import FRAMEWORKS
+from envtriage.diagnosis.case.project import Project
 from envtriage.triage.config import BugReports, Config
 from envtriage.triage.settings.entries import Conditional, Supported
 from envtriage.triage.settings.fields import each
+from envtriage.triage.settings.slips import hint_at, meant_by
 
 _NOT_PACKAGES = (
     *("python", "driver", "glibc", "gcc", "jetpack", "l4t"),
@@ -24,20 +25,23 @@ _PACKAGES = (
 )
 # A name that is one of ours but for its CUDA tag is a package too.
 _CUDA_TAG = re.compile(r"(?<=-cu)\d\d$|(?<=-cuda)\d\d")
-_A_SLIP = 0.85
+# Beside a component's name, as in nvidia-driver, these still mean the component.
+_QUALIFIERS = ("nvidia", "amd", "gpu", "version", "toolkit", "runtime")
 
 
-def warnings_about(config: Config) -> Iterator[str]:
-    known = sorted({*_NOT_PACKAGES, *FRAMEWORKS, *_PACKAGES, *atlas.packages()})
+def warnings_about(config: Config, project: Project) -> Iterator[str]:
+    its_packages = {*(one.package for one in project.declared), *project.sourced, *(project.locked or ())}
+    its_name = [project.name] if project.name else []
+    known = sorted({*_NOT_PACKAGES, *FRAMEWORKS, *_PACKAGES, *atlas.packages(), *its_packages, *its_name})
     stems = {_CUDA_TAG.sub("", name) for name in known}
     # The project's own package is in its reports, whether or not the bot has heard of it.
     if config.project and (own := config.project.package) not in known:
-        if nearest := get_close_matches(own, known, n=1, cutoff=_A_SLIP):
-            yield f"project.package: the bot does not know `{own}` (did you mean {nearest[0]}?)."
+        if nearest := meant_by(own, known):
+            yield f"project.package: the bot does not know `{own}`{hint_at(nearest)}."
         known.append(own)
     for key, name in _names(config):
         if name not in known and _CUDA_TAG.sub("", name) not in stems:
-            hint = "".join(f" (did you mean {match}?)" for match in _nearest(name, known)[:1])
+            hint = hint_at(meant_by(name, known) or _component_in(name))
             yield f"{key}: the bot does not know `{name}`{hint}. Only a package of exactly that name counts."
     for cause, key in config.replaced_causes.items():
         yield f"{key}: `{cause}` is also a built-in cause, which is therefore off. Rename the entry to have both."
@@ -45,10 +49,9 @@ def warnings_about(config: Config) -> Iterator[str]:
         yield "bug-reports: no report is asked for by these marks until `ask-for-report` is `bug-reports`."
 
 
-def _nearest(name: str, known: list[str]) -> list[str]:
-    """A slip of the finger comes first, then a component among its words, as in nvidia-driver."""
-    words = [word for word in name.split("-") if word in _NOT_PACKAGES]
-    return get_close_matches(name, known, cutoff=_A_SLIP) or words or get_close_matches(name, known)
+def _component_in(name: str) -> str | None:
+    rest = "-".join(word for word in name.split("-") if word not in _QUALIFIERS)
+    return rest if rest in _NOT_PACKAGES else None
 
 
 def _names(config: Config) -> Iterator[tuple[str, str]]:

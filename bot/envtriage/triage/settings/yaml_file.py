@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Hashable, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 import yaml
 from pydantic_core import ErrorDetails
 
 from envtriage.triage.settings.fields import ONE, SEVERAL
+from envtriage.triage.settings.slips import suggestion
 
 _LONGEST_FILE = 100_000
 
@@ -90,7 +90,3 @@ def _describe_syntax(error: yaml.MarkedYAMLError, text: str) -> str:
     unquoted = re.search(r": +[^\"' ].*: |: +>", content)
     hint = " (put a value that holds a colon or starts with > in quotes)" if unquoted else ""
     return f"line {line + 1} ({content}) is not valid YAML: {error.problem}{hint}"
-
-
-def suggestion(word: str, known: list[str]) -> str:
-    return "".join(f" (did you mean {match}?)" for match in get_close_matches(word[:60], known, n=1))
