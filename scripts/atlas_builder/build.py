@@ -10,16 +10,17 @@ from typing import cast
 
 from packaging.version import Version
 
-from atlas_builder import metadata, wheels
+from atlas_builder import metadata
 from atlas_builder.cache import Cache
 from atlas_builder.contents import Contents, Reader
-from atlas_builder.index import File, Index
+from atlas_builder.index import Index
 from atlas_builder.models import read_model_types
 from atlas_builder.names import read_names
 from atlas_builder.packages import Package
 from atlas_builder.symbols import read_symbols
 from atlas_builder.tables import Reading, Readings, write_text
 from envtriage.atlas import _files
+from envtriage.index.files import File, with_contents
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +92,7 @@ class Builder:
         chosen = {
             version: file
             for version, files in releases.items()
-            if (file := wheels.with_contents(files)) and not file.yanked and (file.is_wheel or package.modules)
+            if (file := with_contents(files)) and not file.yanked and (file.is_wheel or package.modules)
         }
         if package.series_only:
             last_of_series = {version.release[:2]: version for version in chosen}

@@ -3,18 +3,17 @@
 import re
 import shutil
 import subprocess
-import tarfile
 import tempfile
 from pathlib import Path, PurePosixPath
 from typing import TypedDict
 from zipfile import ZipFile, ZipInfo
 
-from atlas_builder.outline import outline
 from atlas_builder.packages import Package
+from envtriage.index.archives import SourceArchive
+from envtriage.wheels.layout import is_extension, words_in
+from envtriage.wheels.outline import outline
 
-_LAST_WORD_OF_A_C_STRING = re.compile(rb"\0(?:[\w.]*\.)?([A-Za-z_]\w{1,60})(?=\0)")
 _NUMBERED_DTYPE = re.compile(r", (\w+)\) +/\* \d+ \*/")
-_EXTENSION = re.compile(r"\w+(\.(cpython-[\w-]+|abi3))?\.so")
 
 
 class Contents(TypedDict):
@@ -42,7 +41,7 @@ class Reader:
                 if self._is_source(member.filename):
                     contents["sources"][member.filename] = self._outline(wheel, member)
                 if self._has_python_names(member.filename):
-                    contents["words"][member.filename] = _words(wheel.read(member))
+                    contents["words"][member.filename] = sorted(words_in(wheel.read(member)))
                 if self._package.symbols and re.fullmatch(self._package.symbols, name) and ".so" in name:
                     contents["symbols"][name] = _defined_symbols(wheel, member)
                 if name == self._package.dtypes_in:
@@ -58,7 +57,7 @@ class Reader:
             return False
         if self._package.native_names and re.fullmatch(self._package.native_names, name):
             return True
-        return bool(_EXTENSION.fullmatch(name)) and not (name.startswith("lib") and name.count(".") == 1)
+        return is_extension(path)
 
     def _outline(self, wheel: ZipFile, member: ZipInfo) -> str:
         key = (member.CRC, member.file_size)
@@ -67,22 +66,14 @@ class Reader:
         return self._outlines[key]
 
     def _archived_sources(self, path: Path) -> dict[str, str]:
-        sources = {}
-        with tarfile.open(path) as archive:
-            for member in archive:
-                inner_path = member.name.partition("/")[2]
-                if self._is_source(inner_path) and (file := archive.extractfile(member)):
-                    sources[inner_path] = outline(file.read().decode("utf-8-sig", "replace"))
-        return sources
+        with path.open("rb") as packed:
+            files = SourceArchive(packed).paths
+        return {name: outline(files[name].decode("utf-8-sig", "replace")) for name in filter(self._is_source, files)}
 
 
 def dtypes_in(header: str) -> list[str]:
     """Those with a width in their name, such as UInt4, which Python calls the same in lower case."""
     return [name.lower() for name in _NUMBERED_DTYPE.findall(header) if not name.isalpha()]
-
-
-def _words(binary: bytes) -> list[str]:
-    return sorted({word.decode() for word in _LAST_WORD_OF_A_C_STRING.findall(binary)})
 
 
 def _defined_symbols(wheel: ZipFile, member: ZipInfo) -> list[str]:

@@ -1,5 +1,6 @@
 """A made-up index, and an atlas built from it in a temporary folder."""
 
+import io
 import zipfile
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,8 +11,9 @@ from packaging.version import Version
 
 from atlas_builder.build import Builder
 from atlas_builder.cache import Cache
-from atlas_builder.index import File
 from envtriage.atlas import _files, _names, _releases
+from envtriage.index.archives import Wheel
+from envtriage.index.files import File
 
 
 class FakeIndex:
@@ -27,7 +29,7 @@ class FakeIndex:
             wheel.writestr(f"{stem}.dist-info/METADATA", "".join(f"Requires-Dist: {line}\n" for line in requires))
             for name, content in (members or {}).items():
                 wheel.writestr(name, dedent(content) if isinstance(content, str) else content)
-        file = File(path.name, path.as_uri(), 2024, requires_python=python)
+        file = File(path.name, path.as_uri(), "2024-01-01", requires_python=python)
         self.files.setdefault(package, {}).setdefault(Version(version), []).append(file)
 
     def yank(self, package, version):
@@ -37,11 +39,9 @@ class FakeIndex:
     def releases(self, package):
         return dict(sorted(self.files[package].items()))
 
-    @contextmanager
     def peek(self, wheel):
         self.opened.append(wheel.name)
-        with zipfile.ZipFile(self.folder / wheel.name) as archive:
-            yield archive
+        return Wheel(zipfile.ZipFile(io.BytesIO((self.folder / wheel.name).read_bytes())))
 
     @contextmanager
     def download(self, file):

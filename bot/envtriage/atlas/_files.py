@@ -37,6 +37,7 @@ class Contents(TypedDict):
 class StoredRelease(TypedDict):
     """One entry of releases/PACKAGE.xz. Both mappings are by platform."""
 
+    day: str
     yanked: bool
     python: str
     tags: list[str]
@@ -59,6 +60,13 @@ class Table:
     def sections(self) -> Iterator["Section"]:
         for line in self._text.splitlines()[1:]:
             yield Section(line, len(self.releases))
+
+    def titles_with(self, name: str) -> Iterator[str]:
+        """The titles of the sections that list a name."""
+        position = 0
+        while (position := self._text.find(f" {name} ", position + 1)) > 0:
+            start = self._text.rfind("\n", 0, position) + 1
+            yield self._text[start : self._text.index("\t", start)]
 
     def section(self, title: str) -> "Section | None":
         start = self._text.find(f"\n{title}\t") + 1

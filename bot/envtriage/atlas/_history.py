@@ -1,6 +1,6 @@
 """In which releases a name exists."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -46,6 +46,19 @@ class History:
     def releases(self) -> tuple[Version, ...]:
         """The releases known to have the name, oldest first."""
         return tuple(version for version, state in zip(self.read, self._states, strict=True) if state in _HAS_IT)
+
+    @property
+    def states(self) -> dict[Version, str]:
+        return dict(zip(self.read, self._states, strict=True))
+
+    def up_to(self, releases: Container[Version]) -> "History":
+        """The history as it was when only these releases were out."""
+        kept = {version: state for version, state in self.states.items() if version in releases}
+        return History(self.package, tuple(kept), "".join(kept.values()))
+
+    def only_in(self, releases: Container[Version]) -> "History":
+        """The history of something that these releases have, and the others lack."""
+        return History(self.package, self.read, "".join(PRESENT if one in releases else ABSENT for one in self.read))
 
     @property
     def never(self) -> bool:

@@ -36,6 +36,21 @@ def needs_its_own_import(path: str) -> bool:
     return bool(module and listing and module.states[-1] != ABSENT and listing.states_of(name)[-1] == ABSENT)
 
 
+@lru_cache(maxsize=256)
+def modules_with(package: str, name: str) -> list[str]:
+    """The package's modules that have this name in some release: those named for it first, then the shallowest."""
+    if package not in _files.contents()["modules"].values():
+        return []
+    squashed = name.lower().replace("_", "")
+
+    def rank(module: str) -> tuple[bool, int]:
+        return not squashed.startswith(
+            module.rpartition(".")[2].removeprefix("modeling").replace("_", "")
+        ), module.count(".")
+
+    return sorted((one for one in _files.table("names", package).titles_with(name) if "dummy" not in one), key=rank)
+
+
 def model_type(name: str) -> History:
     """The releases of transformers that know a checkpoint's `model_type`."""
     table = _files.table("models", "transformers")

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date
 from enum import Enum
 from functools import cache, lru_cache
 
@@ -54,6 +55,18 @@ class Release:
     _stored: _files.StoredRelease = field(repr=False, compare=False)
 
     @property
+    def day(self) -> date | None:
+        """When it came out. None where its index does not say."""
+        return date.fromisoformat(self._stored["day"]) if self._stored["day"] else None
+
+    def was_out_by(self, day: date | None) -> bool:
+        return not (day and self._stored["day"] > day.isoformat())
+
+    def requiring(self, lines: list[str]) -> "Release":
+        """This release, with these requirements on every platform."""
+        return replace(self, _stored={**self._stored, "requires": {ANY_PLATFORM: lines}})
+
+    @property
     def yanked(self) -> bool:
         return self._stored["yanked"]
 
@@ -64,6 +77,12 @@ class Release:
     @property
     def requires_python(self) -> SpecifierSet:
         return SpecifierSet(self._stored["python"])
+
+    def installs_on(self, python: str, platform: Platform, glibc: str | None = None) -> bool:
+        """Whether it has a wheel there, or is a source archive that does not rule the Python out."""
+        if not self.is_source_only:
+            return self.has_wheel(python, platform, glibc)
+        return not self.yanked and self.requires_python.contains(_Python.parse(python).full_version)
 
     def has_wheel(self, python: str, platform: Platform, glibc: str | None = None) -> bool:
         """Whether an installer would take one of its wheels. Without `glibc`, any Linux is new enough."""
@@ -85,7 +104,7 @@ class Release:
         declared = self.declared(platform)
         if declared is None:
             return None
-        machine = _markers(_Python.parse(python), platform)
+        machine = markers(python, platform)
         environments = [{**machine, "extra": extra} for extra in ("", *extras)]
         own = tuple(
             wanted for wanted in declared if not wanted.marker or any(map(wanted.marker.evaluate, environments))
@@ -186,11 +205,12 @@ def _runs_on(platform_tag: str, glibc: str | None) -> bool:
     return glibc is None or needed is None or Version(needed) <= Version(glibc)
 
 
-def _markers(python: _Python, platform: Platform) -> dict[str, str]:
+def markers(release: str, platform: Platform) -> dict[str, str]:
     """The values of the requirement markers for a Python and a platform.
 
     All are set, because packaging would fill a gap from the machine that the bot runs on.
     """
+    python = _Python.parse(release)
     _, sys_platform, system, machine = _PLATFORMS[platform]
     return {
         "implementation_name": "cpython",

@@ -12,6 +12,7 @@ from envtriage.diagnosis.faults import Cause, Fault, Support
 from envtriage.diagnosis.findings import Confidence, Evidence, Finding
 from envtriage.diagnosis.judge import ruling_on
 from envtriage.diagnosis.planner import Planner
+from envtriage.diagnosis.queries.declared import missing_bound
 from envtriage.diagnosis.rules import CAUSES
 from envtriage_parsers import Fact
 
@@ -108,7 +109,12 @@ def _finding(judged: _Judged, planner: Planner) -> Finding:
     fix = planner.fix(judged.cause.id, fault)
     shown = tuple(evidence.values())[:_MOST_EVIDENCE]
     finding = Finding(judged.cause.id, judged.confidence, fault.summary, shown, fix, fault.subject, tuple(fault.rows))
-    return replace(finding, reason=judged.reason, rests_on_an_error=bool(fault.signs and shown))
+    return replace(
+        finding,
+        reason=judged.reason,
+        rests_on_an_error=bool(fault.signs and shown),
+        bound=missing_bound(case, fault.bound),
+    )
 
 
 def _lines_of(support: Support, case: Case) -> list[Evidence]:

@@ -8,7 +8,7 @@ from envtriage.diagnosis.advice.solving.situation import Situation
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.findings import Row
-from envtriage.diagnosis.knowledge.vocabulary import Vendor, Version
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
 from envtriage.diagnosis.plans import Plan
 from envtriage_parsers import Fact
 
@@ -92,6 +92,8 @@ class Fault:
     subject: str = ""
     """The heading of `rows`."""
     rows: Sequence[Row] = ()
+    bound: Requirement | None = None
+    """The requirement that would have kept this from happening, had the project declared it."""
 
     @property
     def signs(self) -> list[Sign]:

@@ -101,6 +101,8 @@ class Finding:
     """Why it is suspected, or only noted."""
     rests_on_an_error: bool = False
     """Whether its first line of evidence is an error that it explains."""
+    bound: str | None = None
+    """The line that the project's requirements lack, and that would have kept this from happening."""
 
     @property
     def suspected(self) -> bool:
@@ -115,4 +117,5 @@ class Finding:
             "evidence": [{"line": item.line, "text": item.text} for item in self.evidence],
             "versions": [{"label": row.label, "version": row.version, "where": row.where} for row in self.rows],
             "fix": self.fix.to_json(),
+            "bound": self.bound,
         }

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
 from envtriage.diagnosis import overview
 from envtriage.diagnosis.advice.commands.trust import Trust
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.case.focus.focus import FOR_THE_JUDGE, Focus, focus_of
+from envtriage.diagnosis.case.focus.focus import FOR_THE_JUDGE, Focus, FocusKind, focus_of
 from envtriage.diagnosis.case.focus.purpose import Filing
+from envtriage.diagnosis.case.inquiry import Answers, Inquiry
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.case.project import Project
 from envtriage.diagnosis.case.timeline import follow
@@ -15,6 +18,7 @@ from envtriage.diagnosis.conclusions import conclude
 from envtriage.diagnosis.findings import Finding
 from envtriage.diagnosis.queries.environment import Environment, Installer
 from envtriage.diagnosis.relevance import is_worth_a_report
+from envtriage.wheels.questions import Question, Unknown
 from envtriage_parsers import Reading, Role, Symptom
 from envtriage_parsers.traits import Trait
 
@@ -44,6 +48,10 @@ class Diagnosis:
     installer: Installer
     doubts: tuple[str, ...] = ()
     """Why the report may describe another Python than the one that fails."""
+    questions: tuple[Question[Any], ...] = ()
+    """What it would like to know of the wheels, and has not been told."""
+    unknown: Unknown | None = None
+    """Why some of what it asked has no answer."""
 
     @property
     def suspected(self) -> tuple[Finding, ...]:
@@ -75,18 +83,22 @@ def diagnose(
     local: bool = False,
     own_packages: Collection[str] = (),
     project: Project = _NO_PROJECT,
+    answers: Answers | None = None,
+    until: date | None = None,
 ) -> Diagnosis:
     """`readings` are oldest first. `platform` counts only if they show none.
 
     Commands name only well-known packages and `own_packages`. With `local`, the facts were gathered on this very
     machine, so commands may name whatever is installed, and rename files.
-    The `project`'s requirements bound every plan.
+    The `project`'s requirements bound every plan. `answers` are those to the `questions` of an earlier diagnosis.
+    No release after `until` is known.
     """
     present = follow(readings)
     focus = focus_of(readings, present.signs, present.first, filing)
     machines = present.machines or (Machine({}, (), (), readings),)
     for_rules = [sign for sign in present.signs if sign.kind not in FOR_THE_JUDGE]
-    cases = [Case(machine, for_rules, focus, platform, project) for machine in machines]
+    inquiry = Inquiry(answers or {}, until, local, focus.signs if focus.kind is FocusKind.ERROR else ())
+    cases = [Case(machine, for_rules, focus, platform, project, inquiry) for machine in machines]
     conclusions = conclude(cases, disabled, Trust(local, frozenset(own_packages)))
     lead = conclusions.case
     return Diagnosis(
@@ -103,6 +115,8 @@ def diagnose(
         platform=lead.platform,
         installer=Environment(lead).installer,
         doubts=tuple(overview.absent_frameworks(lead)),
+        questions=inquiry.open_questions,
+        unknown=inquiry.unknown,
     )
 
 

@@ -138,6 +138,9 @@ class Config(Section):
     )
     replies: tuple[Reply, ...] = Field(default=(), max_length=100, description="The project's standard answers.")
     project: Project | None = None
+    package_index: bool = Field(
+        default=True, description="Whether to read wheels from the package index, to date a name."
+    )
 
     @property
     def rules(self) -> tuple[ProjectRule, ...]:

@@ -1,13 +1,14 @@
 """The one judgement that the CLI, the Action, the App and the back-test share."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date, datetime
 from functools import cached_property, partial
 
 from packaging.version import Version
 
 from envtriage.diagnosis import Diagnosis, Filing, diagnose
+from envtriage.diagnosis.case.inquiry import Answers
 from envtriage.diagnosis.case.project import Project
 from envtriage.diagnosis.findings import Confidence, Finding
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
@@ -57,6 +58,8 @@ class Verdict:
     """Whether the author has since said so, which ends any request for a report."""
     is_awaited: bool = False
     """Whether it rests on the error that the title speaks of, and that came only after a maintainer's reply."""
+    given: "Callable[[Answers], Verdict] | None" = field(default=None, repr=False, compare=False)
+    """Judges the same readings again, with answers to the diagnosis's `questions`."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -209,28 +212,47 @@ def judge(
     local: bool = False,
     project: Project = _NO_PROJECT,
     before_replies: Sequence[int] = (),
+    until: date | None = None,
 ) -> Verdict:
     """Judge one text, or an author's texts from the oldest to the newest. `platform` counts if they show none.
 
     `local` is only for a report that the caller gathered itself: commands may then name whatever it lists.
     `before_replies` counts the texts before each reply of a maintainer. Later ones start no topic without a report.
+    No release after `until` is known. It reads no package index: `envtriage.index` answers the verdict's questions.
     """
     texts = [texts] if isinstance(texts, str) else texts
     readings = tuple(read_masked(without_own_words(text)) for text in texts)
     verdict_on = partial(
-        _verdict_on, config=config, links=links, filing=filing, platform=platform, local=local, project=project
+        _verdict_on,
+        config=config,
+        links=links,
+        filing=filing,
+        platform=platform,
+        local=local,
+        project=project,
+        until=until,
     )
-    verdict = verdict_on(readings)
+    return _judged(readings, verdict_on, before_replies, last_response(texts[1:]) is Response.SOLVED, {})
+
+
+def _judged(
+    readings: tuple[Reading, ...],
+    verdict_on: Callable[[tuple[Reading, ...], Answers], Verdict],
+    before_replies: Sequence[int],
+    is_solved: bool,
+    found: Answers,
+) -> Verdict:
+    verdict = verdict_on(readings, found)
     last_report = max((at for at, one in enumerate(readings) if any(report.whole for report in one.reports)), default=0)
     settled = next((count for count in before_replies if count > last_report), len(readings))
     if verdict.topic and settled < len(readings):
-        earlier = verdict_on(readings[:settled])
+        earlier = verdict_on(readings[:settled], found)
         if earlier.topic != verdict.topic:
             is_the_titles = (
                 verdict.suspected and not earlier.topic and _is_named_in_title(verdict.suspected[0], readings[0])
             )
             verdict = replace(verdict, is_awaited=True) if is_the_titles else replace(earlier, readings=readings)
-    return replace(verdict, solved=last_response(texts[1:]) is Response.SOLVED)
+    return replace(verdict, solved=is_solved, given=partial(_judged, readings, verdict_on, before_replies, is_solved))
 
 
 def _is_named_in_title(finding: Finding, issue: Reading) -> bool:
@@ -240,6 +262,7 @@ def _is_named_in_title(finding: Finding, issue: Reading) -> bool:
 
 def _verdict_on(
     readings: tuple[Reading, ...],
+    found: Answers,
     *,
     config: Config,
     links: Links,
@@ -247,13 +270,22 @@ def _verdict_on(
     platform: str | None,
     local: bool,
     project: Project,
+    until: date | None,
 ) -> Verdict:
     off = {**config.replaced_causes, **dict.fromkeys(config.disabled_causes, "disabled-causes")}
     filed, own_packages = with_own_marks(filing, config.bug_reports), [config.project.package] if config.project else []
     supported = (Requirement(*bound) for rule in config.supported for bound in rule.versions.items())
-    project = replace(project, requirements=(*project.requirements, *supported))
+    project = replace(project, supported=(*project.supported, *supported))
     diagnosis = diagnose(
-        readings, off, filed, platform=platform, local=local, own_packages=own_packages, project=project
+        readings,
+        off,
+        filed,
+        platform=platform,
+        local=local,
+        own_packages=own_packages,
+        project=project,
+        answers=found,
+        until=until,
     )
     own = list(project_findings(config, diagnosis, readings))
     # A project's rule leads when it names the very error. One that goes by versions alone comes last.

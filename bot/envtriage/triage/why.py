@@ -51,6 +51,8 @@ def why_silent(diagnosis: Diagnosis, *, is_report_damaged: bool) -> str:
     focus = diagnosis.focus
     if focus.no_report:
         return f"No diagnosis is wanted, because {focus.no_report.reason}."
+    if diagnosis.unknown:
+        return f"Whether another release explains the error is unknown, because {diagnosis.unknown.value}."
     if diagnosis.findings:
         note = diagnosis.findings[0]
         return f"The bot holds back `{note.cause}`: {note.reason[:1].lower()}{note.reason[1:]}"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 _PATH = r"(?:[A-Za-z]:|[~.\w</\\])[^\n\"]{0,400}?"
 FRAME = re.compile(
-    rf"""File\ "(?P<python>[^"\n]{{1,400}})",\ line\ \d+(?:,\ in\ (?P<function>[\w<>.]{{1,200}}))?
-    | File\ (?P<ipython>{_PATH}\.pyx?):\d+                          # IPython 8 and later
-    | (?P<bare>{_PATH}\.pyx?)(?::\d+:?)?\ in\ (?=[\w<])             # IPython 7, rich and pytest
+    rf"""File\ "(?P<python>[^"\n]{{1,400}})",\ line\ (?P<python_number>\d+)(?:,\ in\ (?P<function>[\w<>.]{{1,200}}))?
+    | File\ (?P<ipython>{_PATH}\.pyx?):(?P<ipython_number>\d+)      # IPython 8 and later
+    | (?P<bare>{_PATH}\.pyx?)(?::(?P<bare_number>\d+):?)?\ in\ (?=[\w<])  # IPython 7, rich and pytest
     | \[(?P<linked>{_PATH}\.pyx?)\]\(\S{{1,300}}\)\ in\                # Colab, whose paths are copied as links
     | (?P<cell>Cell\ In\ ?\[\d*\]|<ipython-input-[\w-]{{1,40}}>)
     """,
@@ -41,6 +41,8 @@ class Frame:
     line: int
     """Of the text, not of the file."""
     function: str = ""
+    number: int = 0
+    """The line of the file. 0 where only the source below gives it."""
 
     @property
     def package(self) -> str | None:
@@ -49,6 +51,12 @@ class Frame:
             return installed[2]
         checkout = _CHECKOUT.search(self.path)
         return checkout and (checkout[1] or checkout[2])
+
+    @property
+    def file_in_package(self) -> str | None:
+        """The path relative to site-packages. None for a file that is not installed."""
+        installed = _INSTALLED.match(self.path)
+        return installed and self.path[installed.start(2) :]
 
     @property
     def own_package(self) -> str | None:
@@ -133,4 +141,5 @@ def frame_in(text: str, line: int) -> Frame | None:
         return None
     path = found["python"] or found["ipython"] or found["bare"] or found["linked"] or found["cell"]
     function = found["function"] or ("<module>" if text.endswith("<module>") else "")
-    return Frame(path.replace("\\\\", "/").replace("\\", "/"), line, function)
+    number = found["python_number"] or found["ipython_number"] or found["bare_number"] or "0"
+    return Frame(path.replace("\\\\", "/").replace("\\", "/"), line, function, int(number[:9]))

@@ -23,13 +23,19 @@ _CRASH = (
     "Segmentation fault|SIG(?:SEGV|ABRT|ILL|FPE)|core dumped|Check failed: |INTERNAL ASSERT|Bus error|Killed$"
     "|KeyboardInterrupt|StopIteration"
 )
+# People often quote Python's own messages without the type.
+_UNTYPED = r"(?P<AttributeError>(?:type object '\w{1,80}'|'[\w.]{1,120}' object) has no attribute '.{1,200})|" + (
+    r"(?<![\w.])(?P<TypeError>[\w.]{1,160}\(\) (?:got an unexpected keyword|missing \d{1,2} required \S+) argument.{1,200})"
+)
 _EXCEPTION = re.compile(
     rf"(?<![\w.]){EXCEPTION_NAME}(?::|$)(?P<message>.{{0,300}})"
     r"|(?<![\w.])(?P<other>(?:[a-z_]\w{0,30}\.){1,6}[A-Z]\w{1,40}(?=: [A-Za-z]))"
-    rf"|{_CRASH}"
+    rf"|{_UNTYPED}|{_CRASH}"
 )
 # Far quicker to look for, and on every line that holds an exception.
-_EXCEPTION_CUE = re.compile(rf"(?:Error|Exception|\.[A-Z]\w{{1,40}}: |{_CRASH}).*", re.MULTILINE)
+_EXCEPTION_CUE = re.compile(
+    rf"(?:Error|Exception|\.[A-Z]\w{{1,40}}: |has no attribute|\(\) (?:got an|missing)|{_CRASH}).*", re.MULTILINE
+)
 _OTHER_WARNING = re.compile(r"Warning: (?<=[a-z]Warning: )")
 
 
@@ -87,6 +93,8 @@ def _exceptions(page: Page, survival: Survival, known_lines: set[int]) -> Iterat
         if not found or is_only_mentioned(page, index, found.start()):
             continue
         name, message = found["type"] or found["other"] or "crash", (found["message"] or "").strip()
+        if implied := next((kind for kind in ("AttributeError", "TypeError") if found[kind]), None):
+            name, message = implied, found[implied].strip()
         # A bare "Error:" leads up to the error, as in "I get this Error:".
         if (name in ("Error", "Exception") and not message) or name.endswith("Warning"):
             continue

@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeVar
 
 from envtriage.atlas import Platform
 from envtriage.diagnosis.case.focus.focus import FOR_THE_JUDGE, Focus
+from envtriage.diagnosis.case.inquiry import Inquiry
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.case.project import Project
 from envtriage.diagnosis.case.signs import Sign
@@ -43,6 +44,7 @@ class Case:
     chosen_platform: str | None = None
     """The reporter's word, for a text that shows none."""
     project: Project = field(default_factory=Project)
+    inquiry: Inquiry = field(default_factory=Inquiry)
     _answers: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

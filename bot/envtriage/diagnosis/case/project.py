@@ -1,6 +1,7 @@
 """What the project that the program belongs to says it needs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
 
@@ -35,5 +36,10 @@ class Project:
     """The packages for which it names an index, a file, a repository or a conda channel of their own."""
     has_own_index: bool = False
     """Whether any of its requirements may come from a private index, whose public namesakes are other packages."""
-    requirements: tuple[Requirement, ...] = ()
-    """No plan breaks one that holds."""
+    supported: tuple[Requirement, ...] = ()
+    """The ranges that the settings' `supported` entries give."""
+
+    @cached_property
+    def from_elsewhere(self) -> frozenset[str]:
+        """The packages that are not the general index's of that name. conda's are, in another build."""
+        return self.sourced - {one.package for one in self.declared if one.file.endswith((".yml", ".yaml"))}

@@ -10,6 +10,7 @@ from envtriage.diagnosis.knowledge import tables
 from envtriage_parsers.versions import numbers, release_of, series_of
 
 ANY_PYTHON = "3.12"
+PYTHONS = tuple(f"3.{minor}" for minor in range(8, 15))
 # Where SGLang's server kept its pins.
 _SERVER_EXTRAS = ("srt", "runtime-common")
 
@@ -21,6 +22,26 @@ def satisfies(version: str, specifier: str) -> bool:
         return SpecifierSet(specifier).contains(version, prereleases=True) or not numbers(version)
     except (InvalidSpecifier, InvalidVersion):
         return True
+
+
+def admits_only(specifier: str, other: str) -> bool:
+    """Whether every version that meets the first specifier meets the other."""
+    return all(satisfies(one, other) for one in _witnesses(specifier, other) if satisfies(one, specifier))
+
+
+def overlap(specifier: str, other: str) -> bool:
+    """Whether some version meets both specifiers."""
+    return any(satisfies(one, specifier) and satisfies(one, other) for one in _witnesses(specifier, other))
+
+
+def _witnesses(*specifiers: str) -> list[str]:
+    """A version at each edge of these specifiers, one in each stretch between two edges, and one beyond all."""
+    edges = [clause.lstrip("<>=!~ ").removesuffix(".*") for one in specifiers for clause in one.split(",") if clause]
+    bare = [".".join(map(str, (*numbers(edge), 0, 0, 0)[:4])) for edge in edges if numbers(edge)]
+    next_series = [
+        ".".join(map(str, (*one[:at], one[at] + 1))) for one in map(numbers, edges) for at in range(len(one))
+    ]
+    return ["0.0.0.1", *filter(numbers, edges), *(f"{edge}.1" for edge in bare), *next_series, "99999"]
 
 
 @lru_cache(maxsize=4096)

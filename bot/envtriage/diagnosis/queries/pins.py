@@ -1,9 +1,14 @@
-"""What an installed package requires of another: as its report prints it, or as the atlas knows it."""
+"""What an installed package requires of another: as its report prints it, or as its metadata has it."""
+
+from collections.abc import Sequence
 
 from envtriage import atlas
 from envtriage.diagnosis.case.case import Case
+from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
+from envtriage.diagnosis.queries import providers
+from envtriage.diagnosis.queries.wheels import places
 from envtriage_parsers.versions import series_of
 
 
@@ -27,6 +32,18 @@ def pin_of(case: Case, owner: str, package: str, *, optional: bool = False) -> R
     if optional and not specifier:
         specifier = _pin_of_an_extra(atlas.release(owner, version.release), package, *where)
     return Requirement(package, specifier, owner) if specifier and not others else None
+
+
+def pin_on_the_index(case: Case, owner: str, package: str, signs: Sequence[Sign]) -> Requirement | None:
+    """The pin of an installed release that the atlas does not hold."""
+    stated = providers.stated_version(case, owner) if signs and providers.may_read(case, owner) else None
+    version = atlas.public_version(stated.release) if stated and stated.release else None
+    if not version or atlas.release(owner, version):
+        return None
+    release = providers.metadata(case, owner, version, signs)
+    where = (places.python_series(case) or releases.ANY_PYTHON, case.wheel_platform or atlas.Platform.LINUX_X86_64)
+    pins = [str(one.specifier) for one in (release and release.requires(*where)) or () if one.name == package]
+    return Requirement(package, ",".join(filter(None, pins)), owner) if any(pins) else None
 
 
 def _pin_of_an_extra(owner: atlas.Release | None, package: str, python: str | None, platform: atlas.Platform) -> str:

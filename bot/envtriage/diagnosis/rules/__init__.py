@@ -18,6 +18,7 @@ from envtriage.diagnosis.rules import (
     extension_abi_mismatch,
     gpu_hidden,
     missing_library,
+    missing_package,
     missing_toolkit,
     mixed_cuda_builds,
     mixed_sublibraries,
@@ -75,6 +76,7 @@ _IN_ORDER = (
     pin_violation.CAUSE,
     package_too_old.CAUSE,
     package_too_new.CAUSE,
+    missing_package.CAUSE,
     stale_package_metadata.CAUSE,
 )
 

@@ -21,7 +21,7 @@ def find(case: Case) -> Iterator[Fault]:
     bindings = machine.version(name)
     for gap in gaps(case):
         if gap.package == "cuda-python":
-            yield fault_of(gap)
+            yield fault_of(case, gap)
     for missing in missing_names(case):
         if missing.top == "cuda" and missing.path.endswith(".__pyx_capi__"):
             summary = "The program is compiled against modules that your cuda-python has moved to cuda.bindings."

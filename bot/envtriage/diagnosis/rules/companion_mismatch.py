@@ -18,7 +18,7 @@ from envtriage.diagnosis.findings import Row, quote
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
 from envtriage.diagnosis.queries import damage
-from envtriage.diagnosis.queries.names.dating import gaps
+from envtriage.diagnosis.queries.names.dating import gaps, gaps_in_names
 from envtriage.diagnosis.queries.pins import pin_of
 from envtriage_parsers import Role
 from envtriage_parsers.libraries import library_in
@@ -59,7 +59,7 @@ def _failures_in(case: Case, name: str) -> list[Sign | None]:
     sign = case.failed_import_of(name)
     # A name that the package does not export is the caller's mistake, under any torch.
     is_callers = sign and name in sign.parts("package-of-public-name")
-    lacking = (gap.name.sign for gap in gaps(case) if (gap.caller, gap.package) == (name, "torch"))
+    lacking = (gap.need.signs[0] for gap in gaps(case) if (gap.need.caller, gap.package) == (name, "torch"))
     own = {"torchvision": case.first("torchvision-ops-missing"), "vllm": case.missing_operator}
     return [None if is_callers else sign, own.get(name), *lacking]
 
@@ -132,7 +132,7 @@ def _sglang_kernel(case: Case) -> Iterator[Fault]:
 
 def _misfits_of_the_kernel(case: Case) -> Iterator[Sign]:
     """The errors that say that one of its functions is missing, or takes other arguments."""
-    yield from (sign for gap in gaps(case) if gap.package == "sgl-kernel" for sign in gap.name.signs)
+    yield from (sign for gap in gaps(case) if gap.package == "sgl-kernel" for sign in gap.need.signs)
     for sign in case.shown("signature-differs", "exception") if case.machine.fact_of("sglang") else ():
         call = sign.part("misfit-function")
         is_elsewhere = any(frame.package not in ("sglang", "sgl_kernel") for frame in sign.frames[-1:])
@@ -146,12 +146,12 @@ def _triton(case: Case) -> Iterator[Fault]:
     # Whoever runs a nightly or a source build is working on this very interface.
     if (torch and not wanted) or (triton and triton.series == numbers(wanted)):
         return
-    for gap in gaps(case):
+    for name, gap in gaps_in_names(case):
         # Hardly any code but torch's uses Triton's compiler.
-        is_torchs = gap.caller == "torch" if gap.name.caller else gap.name.path.startswith("triton.compiler.")
+        is_torchs = gap.need.caller == "torch" if name.caller else name.path.startswith("triton.compiler.")
         if gap.package == "triton" and is_torchs:
             summary = f"Your Triton is of another release than your torch's compiler is made for. {gap.sentence}"
-            yield Fault(summary, TritonOfTorch(wanted), gap.name.signs, [torch, triton])
+            yield Fault(summary, TritonOfTorch(wanted), name.signs, [torch, triton])
 
 
 def _jax_plugins(machine: Machine) -> dict[str, Version]:

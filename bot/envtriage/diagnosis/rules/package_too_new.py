@@ -14,7 +14,7 @@ from envtriage_parsers.versions import package_name
 
 
 def find(case: Case) -> Iterator[Fault]:
-    yield from (fault_of(gap) for gap in gaps(case) if not gap.is_too_old)
+    yield from (fault_of(case, gap) for gap in gaps(case) if not gap.is_too_old)
     # The atlas does not look inside classes, but NumPy dates these itself.
     for sign in case.shown("array-method-removed"):
         who, name = who_fails(sign, "The program", ["numpy"]), quote(f"ndarray.{sign.value('name')}")
@@ -53,4 +53,5 @@ CAUSE = Cause(
     remedy="upgrade the caller, or hold the package back to a release that has the name.",
     vendors=EVERY_VENDOR,
     find=find,
+    absorbs=("missing-package",),
 )

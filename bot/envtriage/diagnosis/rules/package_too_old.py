@@ -12,7 +12,7 @@ from envtriage_parsers.versions import numbers
 
 
 def find(case: Case) -> Iterator[Fault]:
-    yield from (fault_of(gap) for gap in gaps(case) if gap.is_too_old)
+    yield from (fault_of(case, gap) for gap in gaps(case) if gap.is_too_old)
     # The atlas holds no file formats. transformers pins tokenizers, and takes its release 0.20 from 4.45 on.
     for sign in case.shown("tokenizer-file-unknown"):
         tokenizers = case.machine.version("tokenizers")

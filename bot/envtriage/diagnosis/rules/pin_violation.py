@@ -1,6 +1,6 @@
 """An installed version breaks a requirement."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, permutations
 
@@ -12,19 +12,18 @@ from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import EVERY_VENDOR, NOTHING, Area, Breaks, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.knowledge import tables
+from envtriage.diagnosis.knowledge import packages, tables
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version, version_in
 from envtriage.diagnosis.queries import damage, modules
 from envtriage.diagnosis.queries.culprits import who_fails
 from envtriage.diagnosis.queries.names.dating import gaps
 from envtriage.diagnosis.queries.names.from_errors import missing_names
-from envtriage.diagnosis.queries.pins import pin_of
+from envtriage.diagnosis.queries.pins import pin_of, pin_on_the_index
+from envtriage.diagnosis.rules._project_pins import broken_by_a_clash
 from envtriage_parsers import Role, State
 from envtriage_parsers.details.demands import demand_in
 from envtriage_parsers.details.imports import packages_called_for
 from envtriage_parsers.versions import numbers, package_name, series_of
-
-_HOLDERS = {"pil": "pillow", "attr": "attrs", "google": "protobuf", "sklearn": "scikit-learn"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class Refusal:
 
 def find(case: Case) -> Iterator[Fault]:
     yield from _behind_missing_names(case)
+    yield from broken_by_a_clash(case)
     yield from _behind_failed_calls(case)
     yield from _declared(case)
     yield from _not_installed(case)
@@ -124,7 +124,7 @@ def _not_installed(case: Case) -> Iterator[Fault]:
     machine = case.machine
     for sign in case.errors:
         module = sign.absent_module
-        for name in _holders_of(module) if module else ():
+        for name in packages.likely_holders_of(module) if module else ():
             absent = machine.all(name, Role.INSTALLED, state=State.ABSENT)
             passed = damage.route_of(case, sign).packages if absent else ()
             if fact := next((one for one in machine.all(name, Role.REQUIRED) if one.owner in passed), None):
@@ -133,19 +133,18 @@ def _not_installed(case: Case) -> Iterator[Fault]:
                 yield Fault(summary, Supplied(required), [sign], [fact, absent[0]], subject=name)
 
 
-def _holders_of(module: str) -> list[str]:
-    """The names that its distribution may have, such as pyyaml for yaml, or absl-py for absl."""
-    top, both = (package_name("-".join(module.split(".")[:depth])) for depth in (1, 2))
-    return list(dict.fromkeys([_HOLDERS.get(top, top), both, f"py{top}", f"python-{top}", f"{top}-py"]))
-
-
 def _behind_missing_names(case: Case) -> Iterator[Fault]:
     """The caller has said which releases it needs, so that is the better fix than the name's own range."""
     for gap in gaps(case):
-        if gap.caller and (broken := _broken(case, gap.caller, gap.package)):
+        need = gap.need
+        if (
+            need.caller
+            and gap.running.installed
+            and (broken := _broken(case, need.caller, gap.package, signs=need.signs))
+        ):
             required, installed = broken
-            summary = f"{_unmet(required, installed)} It uses {quote(gap.name.path)}, which {gap.dates}."
-            yield Fault(summary, Satisfied(required), gap.name.signs, [required, installed])
+            summary = f"{_unmet(required, installed)} It {need.clause.partition(' ')[2]}, which {gap.dates}."
+            yield Fault(summary, Satisfied(required), need.signs, [required, installed])
     for name in missing_names(case):
         # Beyond the atlas, nothing dates the name. Without a parent, the whole package is missing.
         caller = name.parent and not name.history and name.caller and name.caller.package
@@ -191,11 +190,13 @@ def _owners_of(case: Case, sign: Sign, callee: str, caller: str) -> Iterator[str
             yield package
 
 
-def _broken(case: Case, owner: str, package: str, *, optional: bool = False) -> tuple[Requirement, Version] | None:
+def _broken(
+    case: Case, owner: str, package: str, *, optional: bool = False, signs: Sequence[Sign] = ()
+) -> tuple[Requirement, Version] | None:
     installed = case.machine.version(package)
     if not (installed and installed.fact) or len(installed.numbers) < 2:
         return None
-    required = pin_of(case, owner, package, optional=optional)
+    required = pin_of(case, owner, package, optional=optional) or pin_on_the_index(case, owner, package, signs)
     if not required or required.accepts(installed):
         return None
     is_exact = len(installed.numbers) > 2 and not case.machine.may_be_cut(installed.fact)
@@ -219,7 +220,8 @@ def _refusals(case: Case) -> Iterator[Refusal]:
 
 def _is_known(package: str) -> bool:
     table = tables.load("advice")["packages"]
-    return modules.is_well_known(package.replace("-", "_")) or package in (*table["others"], *table["on-torch"])
+    is_listed = package in packages.listed() or package in (*table["others"], *table["on-torch"])
+    return is_listed or modules.is_well_known(package.replace("-", "_"))
 
 
 def _breaks(found: Version, wanted: Requirement) -> bool:
@@ -240,5 +242,5 @@ CAUSE = Cause(
     remedy="install a version in the required range, or upgrade the package that requires it.",
     vendors=EVERY_VENDOR,
     find=find,
-    absorbs=("package-too-old", "package-too-new"),
+    absorbs=("package-too-old", "package-too-new", "missing-package"),
 )

@@ -173,5 +173,5 @@ CAUSE = Cause(
     remedy="activate the environment, and install with `python -m pip`.",
     vendors=EVERY_VENDOR,
     find=find,
-    absorbs=("missing-library", "extension-abi-mismatch"),
+    absorbs=("missing-library", "missing-package", "extension-abi-mismatch"),
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from envtriage import atlas
-from envtriage.diagnosis.knowledge import tables
+from envtriage.diagnosis.knowledge import packages, tables
 from envtriage.diagnosis.knowledge.torch_wheels import TORCH_INDEX
 from envtriage.diagnosis.plans import (
     AddFolder,
@@ -51,6 +51,7 @@ def _well_known() -> frozenset[str]:
     return frozenset(
         (
             *atlas.packages(),
+            *packages.listed(),
             *table["packages"]["others"],
             *table["packages"]["on-torch"],
             *(table["extensions"].keys() - {"source"}),
@@ -63,7 +64,7 @@ class Trust:
     is_local: bool = False
     """Whether the facts were gathered on the machine that the commands are for."""
     own_packages: frozenset[str] = frozenset()
-    """The packages that the repository's settings name."""
+    """The packages that the repository's settings and files name."""
 
     def allows(self, change: Change) -> bool:
         """Whether a command may make this change. A kind that is not listed here is refused."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from envtriage import atlas
 from envtriage.diagnosis.advice.goals.in_words import InWords
-from envtriage.diagnosis.advice.solving.situation import Situation
+from envtriage.diagnosis.advice.solving import on_demand
+from envtriage.diagnosis.advice.solving.situation import Situation, plan_of
 from envtriage.diagnosis.advice.solving.stack import Stack
 from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.findings import quote
@@ -13,8 +14,9 @@ from envtriage.diagnosis.knowledge import releases, tables, variants
 from envtriage.diagnosis.knowledge.vendors import PROFILES
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
 from envtriage.diagnosis.plans import How, Install, Plan
-from envtriage.diagnosis.queries import culprits
+from envtriage.diagnosis.queries import culprits, providers
 from envtriage.diagnosis.queries.wheels.torch import fitting_wheels
+from envtriage.wheels.questions import Releases
 from envtriage_parsers.versions import numbers, package_name, series_of
 
 NUMPY_OF_THE_PROGRAM = InWords(
@@ -44,7 +46,7 @@ class Satisfied:
     def plans(self, situation: Situation) -> Iterator[Plan]:
         wanted = replace(self.requirement, package=package_name(self.requirement.package))
         situation = replace(situation, stack=situation.stack.assuming(wanted.package, self.installed))
-        yield from _moves_into(wanted, situation, "Install {}")
+        yield from moves_into(wanted, situation, "Install {}")
         yield _out_of_reach(wanted.package, situation) or Plan(
             "Install releases of the two that accept each other", lacks_facts=wanted.package in atlas.packages()
         )
@@ -58,6 +60,8 @@ class Within:
     specifier: str = ""
     caller: str | None = None
     """Who wants that, where the traceback does not show it."""
+    mended_caller: atlas.Release | None = None
+    """The first release of the caller that does without it."""
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
         stack, package = situation.stack, situation.stack.distribution(self.package)
@@ -67,10 +71,13 @@ class Within:
         named = culprits.distribution_named(self.caller) if self.caller else wanted.owner or situation.culprit(package)
         caller = quote(named) if named else "the code that needs it"
         goes_back = self.specifier.startswith("<")
-        text = f"Upgrade {caller}, or go back to {{}}" if goes_back else "Move to {}"
+        upgrade = f"Upgrade {caller}"
+        if self.mended_caller:
+            upgrade += f" to {self.mended_caller.version}, its first release that does without this"
+        text = f"{upgrade}, or go back to {{}}" if goes_back else "Move to {}"
         # torch pins its Triton, and few reports that lack torch come from a machine without it.
         is_blind = package == "triton" and not stack.is_listed and not stack.version("torch")
-        for plan in () if is_blind else _moves_into(wanted, situation, text):
+        for plan in () if is_blind else moves_into(wanted, situation, text):
             is_as_worded = goes_back and plan.installs[0].package == package
             verb = _verb_for(plan.installs, is_newer=not goes_back and "<" not in self.specifier)
             yield plan if is_as_worded else replace(plan, text=plan.text.replace(text.partition("{}")[0], f"{verb} "))
@@ -84,10 +91,14 @@ class Within:
             return
         why = "is not known to be safe here" if lacks_facts else "does not fit your Python or what else is required"
         why = f"Going back to {quote(wanted)} {why}"
-        if named and (stack.version(named) or named not in atlas.packages()):
-            newer = _moves_into(Requirement(named, ""), situation, f"{why}, so try {{}}")
+        if first := self.mended_caller:
+            yield from moves_into(
+                Requirement(first.package, f">={first.version}"), situation, f"{why}, so install {{}}"
+            )
+        elif named and (stack.version(named) or named not in atlas.packages()):
+            newer = moves_into(Requirement(named, ""), situation, f"{why}, so try {{}}")
             yield from (replace(plan, lacks_facts=lacks_facts) for plan in newer)
-        yield Plan(f"Upgrade or patch {caller}. {why}", lacks_facts=lacks_facts)
+        yield Plan(f"{upgrade if first else f'Upgrade or patch {caller}'}. {why}", lacks_facts=lacks_facts)
 
 
 def _verb_for(installs: Sequence[Install], is_newer: bool) -> str:
@@ -103,10 +114,14 @@ def _out_of_reach(package: str, situation: Situation) -> Plan | None:
     return keep_custom_torch("a newer one" if package == "torch" else package, situation.stack) if is_tied else None
 
 
-def _moves_into(wanted: Requirement, situation: Situation, text: str) -> Iterator[Plan]:
+def moves_into(wanted: Requirement, situation: Situation, text: str) -> Iterator[Plan]:
     stack, package = situation.stack, wanted.package
     installed = stack.version(package)
     known = atlas.releases(package)
+    is_in_atlas = any(wanted.accepts(Version(str(one.version))) for one in reversed(known))
+    if not is_in_atlas and (offered := _on_the_index(package, situation)):
+        yield from _by_the_index(wanted, offered, situation, text)
+        return
     is_before_atlas = (
         known and wanted.owner and () < wanted.lowest.numbers < known[0].version.release and "==" in str(wanted)
     )
@@ -128,6 +143,31 @@ def _moves_into(wanted: Requirement, situation: Situation, text: str) -> Iterato
     is_too_large = plans and len(plans[0].installs) > len(plans[-1].installs) + 1
     yield from reversed(plans) if is_too_large else plans
     yield from situation.solved(text, wish)
+
+
+def _on_the_index(package: str, situation: Situation) -> Sequence[atlas.Release]:
+    """The index's releases of a package whose general wheels suit every machine. Nothing where they are unknown."""
+    is_special = package in ("torch", *variants.COMPANIONS, *tables.load("advice")["packages"]["conda-only"])
+    may_ask = not is_special and providers.may_read(situation.case, package)
+    return (may_ask and situation.case.inquiry.ask(Releases(package), situation.signs)) or ()
+
+
+def _by_the_index(
+    wanted: Requirement, offered: Sequence[atlas.Release], situation: Situation, text: str
+) -> Iterator[Plan]:
+    stack, package = situation.stack, wanted.package
+    installed = stack.version(package)
+    if stack.is_custom(package) or not providers.is_the_only_holder(situation.case, package):
+        return
+    if not wanted.specifier:
+        offered = [one for one in offered if one.version.release > numbers(installed)]
+    candidates = on_demand.nearest_first(wanted, offered, situation)
+    for installs in on_demand.installs_of(
+        candidates if wanted.specifier else candidates[-1:] if installed else candidates, situation
+    ):
+        chosen = next(one for one in candidates if str(one.version) == installs[0].version)
+        if stack.is_on_an_index(package, installs[0].version):
+            yield plan_of(text, installs, stack, highest_python=on_demand.pythons_for(chosen, situation)[-1])
 
 
 def _left_to_the_installer(wanted: Requirement, stack: Stack, text: str) -> Iterator[Plan]:

@@ -62,7 +62,7 @@ class Situation:
         stack = stack or self.stack
         for wish in wishes:
             if installs := solve(stack, wish):
-                yield _plan(text, installs, stack)
+                yield plan_of(text, installs, stack, _highest_python(installs, stack))
 
 
 def listed(words: Iterable[str]) -> str:
@@ -70,10 +70,12 @@ def listed(words: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _plan(text: str, installs: tuple[Install, ...], stack: Stack) -> Plan:
+def plan_of(text: str, installs: tuple[Install, ...], stack: Stack, highest_python: str) -> Plan:
+    """The plan for these installs. It names their newest Python where the machine's is unknown and may be newer."""
     torch = next((one for one in installs if one.package == "torch"), None)
     then = [f"rebuild {listed(stack.extensions)}"] if torch and stack.extensions else []
-    highest = _highest_python(installs, stack)
+    is_a_limit = numbers(highest_python) < min(numbers(stack.pythons[-1]), _NEWEST_COMMON_PYTHON)
+    highest = highest_python if is_a_limit else None
     named = [_in_words(one) for one in installs]
     if len(named) > _MOST_NAMED:
         named[_MOST_NAMED - 1 :] = [f"{len(named) - _MOST_NAMED + 1} more"]
@@ -87,11 +89,7 @@ def _in_words(install: Install) -> str:
     return f"{install.package} {install.version}" if is_pinned else quote(install.package + install.specifier)
 
 
-def _highest_python(installs: Sequence[Install], stack: Stack) -> str | None:
-    """The newest Python that has wheels for all the installs.
-
-    None unless the Python is unknown, and may well be newer than that.
-    """
+def _highest_python(installs: Sequence[Install], stack: Stack) -> str:
+    """The newest Python that has wheels for all the installs."""
     known = (atlas.release(one.package, one.version or "") for one in installs)
-    highest = min((stack.pythons_of(one)[-1] for one in known if one), key=numbers)
-    return highest if numbers(highest) < min(numbers(stack.pythons[-1]), _NEWEST_COMMON_PYTHON) else None
+    return min((stack.pythons_of(one)[-1] for one in known if one), key=numbers)

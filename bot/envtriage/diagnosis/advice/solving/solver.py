@@ -12,6 +12,7 @@ from envtriage.diagnosis.advice.solving.torch_policy import TorchPolicy, distanc
 from envtriage.diagnosis.advice.solving.wishes import Choices, Wish
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage.diagnosis.plans import Install
+from envtriage.diagnosis.queries.declared import project_requirements
 from envtriage_parsers.versions import numbers
 
 # A move costs 1. People chose these packages themselves, and got the others with them.
@@ -83,8 +84,7 @@ class _Requirements:
         choices = replace(choices, held=choices.held.union(holding))
         on_it = [one for one in self._requirements(choices) if one.package == name]
         firm = [one for one in on_it if not one.owner or self._is_firm(one.owner, choices)]
-
-        kept = self.stack.release(name)
+        kept, declared = self.stack.release(name), project_requirements(self.stack.case).get(name)
 
         def rank(release: str) -> tuple[float, ...]:
             broken = sum(not release_cache.accepts(one.specifier, release) for one in on_it)
@@ -98,7 +98,12 @@ class _Requirements:
         known = release_cache.releases_of(name)
         possible = known.keys() & {kept} if name in choices.held else known
         accepted = (
-            release for release in possible if all(release_cache.accepts(one.specifier, release) for one in firm)
+            release
+            for release in possible
+            if all(release_cache.accepts(one.specifier, release) for one in firm)
+            # A package that breaks the project's requirement may stay as it is, but moves only into it.
+            and (release == kept or not declared or release_cache.accepts(declared.specifier, release))
+            and (release == kept or known[release].was_out_by(self.stack.case.inquiry.until))
         )
         for release in sorted(accepted, key=rank):
             if self._is_too_far_back(name, release) or not self.stack.pythons_of(known[release]):

@@ -12,13 +12,13 @@ from envtriage.diagnosis.knowledge import releases, tables, variants
 from envtriage.diagnosis.knowledge.torch_wheels import TorchWheel, default_wheel
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
 from envtriage.diagnosis.queries import imports
+from envtriage.diagnosis.queries.declared import project_requirements, runs_on
 from envtriage.diagnosis.queries.environment import Environment
 from envtriage.diagnosis.queries.wheels import places
 from envtriage.diagnosis.queries.wheels.torch import installed_wheel
 from envtriage_parsers import Role, State
 from envtriage_parsers.versions import is_plain, numbers, release_of, series_of, split_requirement
 
-PYTHONS = tuple(f"3.{minor}" for minor in range(8, 15))
 _CACHED = 4096
 # It has the releases and requirements of its namesake.
 _TWINS = {"tensorflow-cpu": "tensorflow"}
@@ -36,6 +36,8 @@ class Stack:
     environment: Environment
     assumed: Mapping[str, str] = field(default_factory=dict)
     """Versions that an error line gave, for where the reports have none."""
+    overruled: frozenset[str] = frozenset()
+    """The packages whose assumed version beats the reports', since the traceback comes from it."""
     cuda_of_torch: str | None = None
     """The CUDA of torch's build as an error line gave it, for where the reports have none."""
 
@@ -58,7 +60,8 @@ class Stack:
 
     def version(self, package: str) -> str | None:
         if package not in self._versions:
-            self._versions[package] = self._shown(package) or self.assumed.get(package) or self._implied(package)
+            shown = None if package in self.overruled else self._shown(package)
+            self._versions[package] = shown or self.assumed.get(package) or self._implied(package)
         return self._versions[package]
 
     def _shown(self, package: str) -> str | None:
@@ -125,17 +128,19 @@ class Stack:
 
     @cached_property
     def python(self) -> str | None:
-        series = series_of(places.python_of(self.case)) or self.environment.python_in_paths or ""
-        return series if (3, 0) <= numbers(series) < (3, 100) else None
+        return places.python_series(self.case) or None
 
     @cached_property
     def pythons(self) -> tuple[str, ...]:
-        """The Pythons that the machine may have. Where none is named, the installed wheels narrow them down."""
+        """The Pythons that the machine may have. Where none is named, the project and the wheels narrow them down."""
         if self.python:
             return (self.python,)
         known = [found for name in self._in_atlas if (found := atlas.release(name, self.version(name) or ""))]
-        served = [_pythons_of(found, PYTHONS, self.platform, None) for found in known]
-        return tuple(one for one in PYTHONS if all(one in pythons for pythons in served)) or PYTHONS
+        served = [_pythons_of(found, releases.PYTHONS, self.platform, None) for found in known]
+        possible = (
+            tuple(one for one in releases.PYTHONS if all(one in pythons for pythons in served)) or releases.PYTHONS
+        )
+        return tuple(one for one in possible if runs_on(self.case, one)) or possible
 
     def pythons_of(self, release: atlas.Release) -> tuple[str, ...]:
         """The Pythons among `pythons` that this release has a wheel for."""
@@ -184,7 +189,7 @@ class Stack:
         covered = {(one.owner, one.package) for one in printed}
         known = (one for name in self._in_atlas for one in self._of_installed(name))
         unprinted = (one for one in known if (one.owner, one.package) not in covered or _is_undeclared(one))
-        return (*self.case.project.requirements, *printed, *unprinted)
+        return (*project_requirements(self.case).values(), *printed, *unprinted)
 
     def _of_installed(self, package: str) -> Iterator[Requirement]:
         is_default = package == "torch" and self.torch and variants.is_default(self.torch)

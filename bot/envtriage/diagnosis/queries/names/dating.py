@@ -1,143 +1,105 @@
-"""Dates a missing name: whether its provider is too old or too new for it, and which releases have it.
+"""Dates a missing module or name: whether its provider is too old or too new for it, and which releases have it.
 
-The error itself proves that the reporter's release lacks the name. The atlas says which releases that can be.
+The error itself proves that the reporter's release lacks the name. The atlas or the wheels say which that can be.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
-from packaging.version import Version as Release
+from collections.abc import Sequence
+from dataclasses import replace
 
 from envtriage import atlas
-from envtriage.atlas import Answer, Change, History
+from envtriage.atlas import Answer, History
 from envtriage.diagnosis.case.case import Case, once_for_each_case
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.knowledge.vocabulary import Version
+from envtriage.diagnosis.queries import modules, providers
+from envtriage.diagnosis.queries.declared import pinned_release
+from envtriage.diagnosis.queries.names.clashes import gaps_in_calls
 from envtriage.diagnosis.queries.names.from_errors import Lookup, MissingName, missing_names
-from envtriage_parsers.versions import package_name, series_of
+from envtriage.diagnosis.queries.names.gaps import Gap, gap_anywhere, gap_beside, lacking_release, on_python
+from envtriage.diagnosis.queries.names.needs import Need, who_is_at
+from envtriage.diagnosis.queries.names.running import Running, running
+from envtriage.diagnosis.queries.wheels.places import python_series
+from envtriage.wheels.questions import Dated, HasModule, HasName, When
+from envtriage_parsers.versions import package_name
 
 # These have no __init__.py, so Python knows no location for them even in a sound install.
 _NAMESPACE_PACKAGES = ("cuda",)
 
 
-@dataclass(frozen=True)
-class Gap:
-    """A missing name, and the nearest stretch of releases that has it."""
-
-    name: MissingName
-    history: History
-    installed: Version | None
-    is_too_old: bool
-    first: Change | None
-    """The change that begins the stretch. None where the atlas's oldest release has the name."""
-    end: Change | None
-    """The change that ends the stretch. None where the newest release has the name."""
-    is_either_side: bool = False
-    """Whether no version is known, and releases on both sides of the stretch lack the name.
-
-    The newer ones are commoner.
-    """
-
-    @property
-    def package(self) -> str:
-        return self.history.package
-
-    @property
-    def caller(self) -> str | None:
-        """The distribution that wants the name."""
-        frame = self.name.caller
-        if self.name.is_wanted_by_data:
-            return None
-        return package_name(frame.package) if frame and frame.package else self.name.listed_caller
-
-    @property
-    def specifier(self) -> str:
-        bounds = (
-            f">={self.first.release}" if self.first and (self.is_too_old or self.is_either_side) else "",
-            f"<{self.end.release}" if self.end else "",
-        )
-        return ",".join(filter(None, bounds))
-
-    @property
-    def sentence(self) -> str:
-        yours = f", but you have {quote(self.installed)}" if self.installed else ""
-        return f"{_who_wants(self.name, self.caller)}, which {self.dates}{yours}."
-
-    @property
-    def dates(self) -> str:
-        """The clause that dates the name, such as "torch added in 2.4".
-
-        It says "added" or "removed" only where the neighbouring release certainly lacks the name.
-        """
-        first, end, package = self.first, self.end, self.package
-        if first and end and self.is_either_side:
-            return f"{package} has only from {first.release} to {end.before}"
-        if first and self.is_too_old:
-            is_sure = self.history.has(first.before) is Answer.NO
-            return f"{package} added in {first.release}" if is_sure else f"{package} has from {first.release} on"
-        assert end
-        is_sure = self.history.has(end.after) is Answer.NO
-        return f"{package} removed in {end.release}" if is_sure else f"{package} has only up to {end.before}"
+@once_for_each_case
+def gaps(case: Case) -> list[Gap]:
+    """Every dated need: of a module, a name, an attribute or a call."""
+    return [*(gap for _, gap in gaps_in_names(case)), *gaps_in_calls(case)]
 
 
 @once_for_each_case
-def gaps(case: Case) -> list[Gap]:
-    return list(_gaps(case))
+def gaps_in_names(case: Case) -> list[tuple[MissingName, Gap]]:
+    return [(name, gap) for name in missing_names(case) if (gap := _gap_of(case, name))]
 
 
-def _gaps(case: Case) -> Iterator[Gap]:
-    for name in missing_names(case):
-        history = name.history
-        if not (history and history.releases) or name.is_providers_own or _is_another_module(name):
-            continue
-        # Whoever builds torch from source is working on this very interface.
-        if history.package == "triton" and "+git" in (case.machine.version_of("torch") or ""):
-            continue
-        installed = None if is_in_isolated_build(name) else case.machine.version(history.package)
-        if installed and (release := atlas.public_version(installed.text)):
-            yield from _gap_at(name, history, installed, release)
-        else:
-            yield from _gap_anywhere(name, history, series_of(case.machine.version_of("python")))
+def _gap_of(case: Case, name: MissingName) -> Gap | None:
+    if name.is_providers_own or _is_another_module(name):
+        return None
+    # Whoever builds torch from source is working on this very interface.
+    if name.top == "triton" and "+git" in (case.machine.version_of("torch") or ""):
+        return None
+    history = _as_of_then(case, name.history) if name.history else None
+    if history and history.releases:
+        raising = [release for release in history.read if release not in history.releases]
+        if gap := _gap_in(case, name, Dated(history, tuple(raising)), atlas.releases(history.package)):
+            return gap
+    dated = from_the_wheels(case, name)
+    if not (dated and dated.history.releases):
+        return None
+    return _gap_in(case, name, dated, providers.offered(case, dated.history.package, name.signs))
 
 
-def _gap_at(name: MissingName, history: History, installed: Version, release: Release) -> Iterator[Gap]:
-    lacking = next((read for read in _stand_ins(history.read, release) if read not in history.releases), None)
-    if lacking:
-        gap = _gap_beside(name, history, installed, lacking)
-        if history.has(lacking) is Answer.NO or not _sound_installs_may_lack(gap):
-            yield gap
+def from_the_wheels(case: Case, name: MissingName) -> Dated | None:
+    """The name's history, with the releases that the atlas does not hold."""
+    parent, _, last = name.path.rpartition(".")
+    if name.lookup in (Lookup.MODEL_TYPE, Lookup.OPERATOR) or not parent or modules.is_standard(name.top):
+        return None
+    if not all(part.isidentifier() and part.isascii() for part in name.path.split(".")):
+        return None
+    if not is_of_an_installed_package(case, name):
+        return None
+    package = providers.provider_of(case, name.path, name.signs, name.caller)
+    if not package:
+        return None
+    known, stated = name.history and _as_of_then(case, name.history), providers.release_of(case, package)
+    if known and stated and known.read[0] <= stated <= known.read[-1] and known.has(stated) is not Answer.NO:
+        return None
+    probe = HasModule(name.path) if name.lookup is Lookup.MODULE else HasName(parent, last)
+    of_interest = tuple(filter(None, (stated, pinned_release(case, package))))
+    return case.inquiry.ask(When(package, probe, of_interest, known), name.signs)
 
 
-def _stand_ins(read: Sequence[Release], release: Release) -> list[Release]:
-    """The releases in the atlas that this one may be like.
-
-    A nightly lies between two, and a patch is like the next of its series.
-    """
-    before = [other for other in read if other < release][-1:]
-    after = [other for other in read if other >= release][:1]
-    is_like_the_next = after and not release.is_prerelease and after[0].release[:2] == release.release[:2]
-    return after if is_like_the_next else before + after
+def _as_of_then(case: Case, history: History) -> History | None:
+    """The history without the releases that came after the issue."""
+    if not case.inquiry.until:
+        return history
+    out = {one.version for one in atlas.releases(history.package) if one.was_out_by(case.inquiry.until)}
+    earlier = history.up_to(out)
+    return earlier if earlier.read else None
 
 
-def _gap_anywhere(name: MissingName, history: History, python: str) -> Iterator[Gap]:
+def _gap_in(case: Case, name: MissingName, dated: Dated, known: Sequence[atlas.Release]) -> Gap | None:
+    history, need, python = dated.history, _need_of(name), python_series(case)
+    in_use = Running(history.package) if need.is_in_isolated_build else running(case, history.package, name.sign)
+    if in_use.releases:
+        lacking = lacking_release(history, dated.raising, in_use)
+        is_telling = lacking and (history.has(lacking) is Answer.NO or not _sound_installs_may_lack(name, history))
+        return gap_beside(need, history, in_use, lacking) if lacking and is_telling else None
     if _may_be_just_absent(name, history, python):
-        return
+        return None
     # The error also shows what the release does have.
     present = [atlas.python_module(name.parent), atlas.python_name(name.suggestion or "")]
-    having = set(history.releases)
     possible = [
         release
-        for release in history.read
-        if release not in having
-        and not any(other and other.releases and other.has(release) is Answer.NO for other in present)
-        and _installs_on(history.package, release, python)
+        for release in on_python(dated.raising, known, python)
+        if not any(other and other.releases and other.has(release) is Answer.NO for other in present)
     ]
-    if not possible:
-        return
-    certain = [release for release in possible if history.has(release) is Answer.NO]
-    gap = _gap_beside(name, history, None, (certain or possible)[-1], oldest=possible[0])
-    if not (gap.is_too_old and _sound_installs_may_lack(gap)):
-        yield gap
+    gap = gap_anywhere(need, history, replace(in_use, stated=None), possible)
+    return None if gap and gap.is_too_old and _sound_installs_may_lack(name, history) else gap
 
 
 def _may_be_just_absent(name: MissingName, history: History, python: str) -> bool:
@@ -146,44 +108,14 @@ def _may_be_just_absent(name: MissingName, history: History, python: str) -> boo
         return False
     # Once a module is dropped, an older release is the remedy either way. The Python tells a report from before that.
     is_dropped = history.read[-1] not in history.releases and bool(name.parent or "." in python)
-    return not (is_dropped or is_in_isolated_build(name))
+    return not (is_dropped or _need_of(name).is_in_isolated_build)
 
 
-def _gap_beside(
-    name: MissingName, history: History, installed: Version | None, lacking: Release, oldest: Release | None = None
-) -> Gap:
-    """The gap between a release that lacks the name and the nearest stretch that has it.
-
-    A name that an earlier release had counts as removed, even if it came back later. A backport does not count as an
-    earlier release.
-    """
-    stretches = history.stretches()
-    earlier = [
-        (first, end) for first, end in stretches if end and end.after <= lacking and not _is_backport(first, end)
-    ]
-    later = [(first, end) for first, end in stretches if first and first.before >= lacking]
-    first, end = earlier[-1] if earlier else next(iter(later), stretches[-1])
-    is_too_old = not earlier and bool(later)
-    is_either_side = bool(not is_too_old and first and oldest and oldest <= first.before)
-    return Gap(name, history, installed, is_too_old, first, end, is_either_side)
-
-
-def _is_backport(first: Change | None, end: Change) -> bool:
-    """Whether the stretch is a backport: only late patches of one series have the name."""
-    return bool(first and first.before.release[:2] == end.before.release[:2] != end.after.release[:2])
-
-
-def _installs_on(package: str, version: Release, python: str) -> bool:
-    release = atlas.release(package, version) if "." in python else None
-    return not release or any(release.has_wheel(python, platform) for platform in atlas.Platform)
-
-
-def _sound_installs_may_lack(gap: Gap) -> bool:
+def _sound_installs_may_lack(name: MissingName, history: History) -> bool:
     """Whether a release that has the name may still raise this error, which then does not date the install."""
-    name, history = gap.name, gap.history
-    if "." in name.parent and all(map(history.is_conditional, history.releases)):
-        # It depends on how the package was built, as all of torch.distributed does.
-        return True
+    if ("." in name.parent or not name.history) and all(map(history.is_conditional, history.releases)):
+        # It depends on how the package was built, as all of torch.distributed does, or on what has been imported.
+        return name.lookup is Lookup.ATTRIBUTE or bool(name.history)
     return name.lookup is Lookup.ATTRIBUTE and atlas.needs_its_own_import(name.path)
 
 
@@ -196,19 +128,29 @@ def _is_another_module(name: MissingName) -> bool:
     return name.parent == name.top and f"/{name.location}".endswith(f"/{name.top}.py")
 
 
-def is_in_isolated_build(name: MissingName) -> bool:
-    return any(frame.is_in_isolated_build for frame in name.sign.frames)
+def is_of_an_installed_package(case: Case, name: MissingName) -> bool:
+    """Whether the module is sound and a distribution's, and not the program's own under the same name."""
+    if _is_another_module(name):
+        return False
+    if name.location:
+        return "-packages/" in name.location
+    return name.top not in case.project.modules
 
 
-def _who_wants(name: MissingName, caller: str | None) -> str:
-    if name.lookup is Lookup.MODEL_TYPE:
-        return f"The checkpoint has the model type {quote(name.path)}"
+def _need_of(name: MissingName) -> Need:
+    frame = None if name.is_wanted_by_data else name.caller
+    caller = (
+        package_name(frame.package)
+        if frame and frame.package
+        else None
+        if name.is_wanted_by_data
+        else name.listed_caller
+    )
     wanted = quote(f"aten::{name.path.partition('.')[2]}" if name.lookup is Lookup.OPERATOR else name.path)
-    frame = name.caller
-    if name.is_wanted_by_data:
-        return f"What is being loaded needs {wanted}"
-    if frame and "/transformers_modules/" in frame.path:
-        return f"The model's own code uses {wanted}"
-    if frame and (frame.package or frame.path.endswith(".py")):
-        return f"{quote(frame.package or frame.path.rpartition('/')[2])} uses {wanted}"
-    return f"{quote(caller) if caller else 'The program'} uses {wanted}"
+    if name.lookup is Lookup.MODEL_TYPE:
+        clause = f"The checkpoint has the model type {wanted}"
+    elif name.is_wanted_by_data:
+        clause = f"What is being loaded needs {wanted}"
+    else:
+        clause = f"{who_is_at(frame, caller)} uses {wanted}"
+    return Need(name.signs, clause, caller, frame, name.path.rpartition(".")[2], is_of_data=name.is_wanted_by_data)

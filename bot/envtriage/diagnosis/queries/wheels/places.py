@@ -9,6 +9,7 @@ from envtriage import atlas
 from envtriage.atlas import Platform
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
+from envtriage.diagnosis.queries.environment import Environment
 from envtriage_parsers.versions import numbers, series_of
 
 _PYTHONS = tuple(f"3.{minor}" for minor in range(6, 17))
@@ -35,6 +36,12 @@ class Place:
 def python_of(case: Case) -> str | None:
     python = series_of(case.machine.version_of("python"))
     return python if python.startswith("3.") else None
+
+
+def python_series(case: Case) -> str:
+    """The Python that the reports give, or else the failure's paths. Empty where neither does."""
+    series = python_of(case) or Environment(case).python_in_paths or ""
+    return series if (3, 0) <= numbers(series) < (3, 100) else ""
 
 
 def possible_places(case: Case) -> list[Place]:

@@ -2,24 +2,25 @@
 
 import ast
 import re
-import warnings
 from dataclasses import dataclass, field
 
-from atlas_builder.lazy import Strings, served_by
 from envtriage.atlas._files import CONDITIONAL, DOUBTFUL, PRESENT
+from envtriage.wheels.lazy import Strings, served_by
+from envtriage.wheels.outline import parsed
 
 _COMPUTES_NAMES = re.compile(
     r"""
-      (?<!\ in\ ) \b globals\(\) (?! \.(?:get|keys|items|values|copy)\b | \[ .* \] (?!\ *=[^=]) )
-    | \b globals\(\) \[ .* \] \ *= [^=]
-    | \b (?:locals|vars)\(\) (?: \.update | \[ .* \] \ *= [^=] )
+      (?<!\ in\ ) \b globals\(\) (?! \.(?:get|keys|items|values|copy)\b | \[ .{0,200} \] (?!\ {0,9}=[^=]) )
+    | \b globals\(\) \[ .{0,200} \] \ {0,9}= [^=]
+    | \b (?:locals|vars)\(\) (?: \.update | \[ .{0,200} \] \ {0,9}= [^=] )
     | \b sys\.modules\[__name__\]
     | ^\ * exec\(
     """,
     re.VERBOSE | re.MULTILINE,
 )
 _REGISTERS_MODULES = re.compile(
-    r"sys\.modules(\[.*\] *=(?!=| *_LazyModule)|\.setdefault|\.update)|sys\.meta_path|^ *__path__ *=", re.MULTILINE
+    r"sys\.modules(\[.{0,200}\] {0,9}=(?!=| *_LazyModule)|\.setdefault|\.update)|sys\.meta_path|^ *__path__ *=",
+    re.MULTILINE,
 )
 _CHANGES_EXPORTS_IN_A_FUNCTION = re.compile(
     r"^(def|class) .*\n(([ \t)].*)?\n)*?[ \t].*__all__ *(\.\w+\(|\+=)", re.MULTILINE
@@ -64,16 +65,13 @@ class Bindings:
     computes_names: bool = False
     registers_modules: bool = False
     always_raises: bool = False
+    is_unparsed: bool = False
 
 
 def read_bindings(source: str) -> Bindings:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(source)
-    except SyntaxError:
-        return Bindings(computes_names=True)
-    return _Reader().read(tree, source)
+    """The bindings of an outlined module. One that cannot be parsed may have any name."""
+    tree = parsed(source)
+    return _Reader().read(tree, source) if tree else Bindings(computes_names=True, is_unparsed=True)
 
 
 class _Reader:
@@ -95,7 +93,7 @@ class _Reader:
             found.computes_names |= found.served is None
         found.retired = self._strings.retired
         found.always_raises = any(isinstance(statement, ast.Raise) for statement in tree.body)
-        if found.is_replaced and (gathering := re.search(r'define_import_structure\((?:.* / "(\w+)")?', source)):
+        if found.is_replaced and (gathering := re.search(r'define_import_structure\((?:.{0,200} / "(\w+)")?', source)):
             found.gathers_from = gathering[1] or ""
         if "class _LazyModule" in source:
             found.fallback_suffixes = tuple(re.findall(r'\bname\.endswith\("(\w+)"\)', source))

@@ -1,0 +1,115 @@
+"""The goal for a dated need: a release that meets it, within the project's requirements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from envtriage import atlas
+from envtriage.diagnosis.advice.goals.packages import Within, moves_into
+from envtriage.diagnosis.advice.solving.situation import Situation
+from envtriage.diagnosis.findings import quote
+from envtriage.diagnosis.knowledge import releases
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
+from envtriage.diagnosis.plans import Plan
+from envtriage.diagnosis.queries import providers
+from envtriage.diagnosis.queries.declared import project_requirements
+from envtriage.diagnosis.queries.names.gaps import Gap
+from envtriage.wheels.questions import DoesWithout, When
+from envtriage_parsers.versions import numbers
+
+_MOST_CALLERS_TRIED = 3
+
+
+@dataclass(frozen=True)
+class AsDeclared:
+    """The package is of a release that the project asks for."""
+
+    pin: Requirement
+    installed: Version | None = None
+
+    def plans(self, situation: Situation) -> Iterator[Plan]:
+        situation = replace(situation, stack=situation.stack.assuming(self.pin.package, self.installed))
+        yield from moves_into(self.pin, situation, "Install {}, as the project requires")
+        yield Plan(_when_out_of_reach(self.pin, situation))
+
+
+@dataclass(frozen=True)
+class Meets:
+    """The package is of a release that meets the need, or its caller is of one that no longer has it."""
+
+    gap: Gap
+
+    def plans(self, situation: Situation) -> Iterator[Plan]:
+        gap, stack = self.gap, situation.stack
+        stack = stack.assuming(gap.package, gap.running.stated)
+        if gap.running.by_frames:
+            stack = replace(
+                stack.assuming(gap.package, Version(str(gap.running.by_frames[-1]))), overruled=frozenset({gap.package})
+            )
+        plans = self._plans(replace(situation, stack=stack))
+        if gap.running.is_not_the_stated_one:
+            plans = (
+                replace(plan, text=f"The program may run in another environment than the one you checked. {plan.text}")
+                for plan in plans
+            )
+        yield from plans
+
+    def _plans(self, situation: Situation) -> Iterator[Plan]:
+        gap = self.gap
+        pin = project_requirements(situation.case).get(gap.package)
+        if pin and gap.is_met_by_all(pin):
+            yield from AsDeclared(pin).plans(situation)
+        within = Within(gap.package, gap.specifier, gap.need.caller, _mended_caller(gap, situation))
+        for plan in within.plans(situation):
+            chosen = next((one.version for one in plan.installs if one.package == gap.package), None)
+            if not chosen or gap.history.has(chosen) is not atlas.Answer.NO:
+                yield plan
+
+
+def _when_out_of_reach(pin: Requirement, situation: Situation) -> str:
+    """The advice where the project's own requirement would mend the failure, but no command for it was found."""
+    stack = situation.stack
+    admitted = [
+        one
+        for one in providers.offered(situation.case, pin.package, situation.signs)
+        if pin.accepts(Version(str(one.version)))
+    ]
+    pythons = [
+        one
+        for one in ("3.6", "3.7", *releases.PYTHONS)
+        if any(release.installs_on(one, stack.platform) for release in admitted)
+    ]
+    if pythons and stack.python and stack.python not in pythons:
+        span = " to ".join(dict.fromkeys(pythons[:1] + pythons[-1:]))
+        return f"The project requires {quote(pin)}, which has no wheel for your Python. Make the environment again with Python {span}"
+    if pin.package == "torch" and situation.machine.gpus and pythons:
+        return f"The project requires {quote(pin)}, but no build of that suits your GPU and what else you have. Keep your torch, and patch the code"
+    return f"Make an environment with the project's own requirements, which have {quote(pin)}"
+
+
+def _mended_caller(gap: Gap, situation: Situation) -> atlas.Release | None:
+    """The first later release of the calling package that does without what its provider has lost, and accepts it."""
+    case, need = situation.case, gap.need
+    caller = providers.package_at(case, need.frame) if need.frame and need.word and not gap.is_too_old else None
+    if not (caller and need.frame) or caller == gap.package:
+        return None
+    installed = providers.release_of(case, caller)
+    probe = DoesWithout(need.frame.file_in_package or "", need.word)
+    answer = case.inquiry.ask(When(caller, probe, (installed,) if installed else ()), need.signs)
+    if not (answer and answer.raising):
+        return None
+    later = (one for one in providers.offered(case, caller, need.signs) if one.version > answer.raising[-1])
+    stack, provider = situation.stack, situation.stack.version(gap.package) or (gap.end and str(gap.end.after))
+    by_series = {one.version.release[:2]: one for one in reversed(list(later))}
+    for one in sorted(by_series.values(), key=lambda one: one.version)[:_MOST_CALLERS_TRIED]:
+        release = providers.metadata(case, caller, one.version, need.signs)
+        if not release:
+            return None
+        needs = release.requires(stack.pythons[-1], stack.platform) or ()
+        if all(releases.satisfies(provider or "", str(own.specifier)) for own in needs if own.name == gap.package):
+            is_ahead = one.version.release > numbers(str(installed or ""))
+            return (
+                release
+                if is_ahead and any(one.installs_on(python, stack.platform) for python in stack.pythons)
+                else None
+            )
+    return None

@@ -1,0 +1,76 @@
+"""Chooses a release of a package that the atlas does not hold, by the index's metadata."""
+
+from collections.abc import Iterator, Sequence
+
+from envtriage import atlas
+from envtriage.diagnosis.advice.solving.situation import Situation
+from envtriage.diagnosis.knowledge import releases, tables, variants
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
+from envtriage.diagnosis.plans import How, Install
+from envtriage.diagnosis.queries import providers
+from envtriage.diagnosis.queries.declared import project_requirements
+from envtriage_parsers.versions import numbers
+
+_MOST_TRIED = 3
+# An installer that moves one of these takes gigabytes, and perhaps the GPU away.
+_HELD = ("torch", *variants.COMPANIONS, "tensorflow", "jaxlib")
+
+
+def pythons_for(release: atlas.Release, situation: Situation) -> list[str]:
+    """The Pythons that this machine may have, and that the release installs on."""
+    stack = situation.stack
+    return [python for python in stack.pythons if release.installs_on(python, stack.platform)]
+
+
+def nearest_first(wanted: Requirement, offered: Sequence[atlas.Release], situation: Situation) -> list[atlas.Release]:
+    """The last patch of each series that meets this requirement and all that hold, the nearest series first."""
+    stack, installed = situation.stack, situation.stack.version(wanted.package)
+    on_it = (one for one in stack.requirements if one.package == wanted.package)
+    bounds = [wanted, *(one for one in on_it if not (one.owner and installed) or one.accepts(Version(installed)))]
+    fitting = (one for one in offered if all(bound.accepts(Version(str(one.version))) for bound in bounds))
+    last = list({one.version.release[:2]: one for one in fitting if pythons_for(one, situation)}.values())
+    goes_up = numbers(installed) < last[0].version.release if installed and last else "<" not in wanted.specifier
+    return last if goes_up and (installed or wanted.specifier) else last[::-1]
+
+
+def installs_of(candidates: Sequence[atlas.Release], situation: Situation) -> Iterator[tuple[Install, ...]]:
+    """For the first of these releases whose own requirements can be met: it, and what has to be held meanwhile."""
+    stack = situation.stack
+    for candidate in candidates[:_MOST_TRIED]:
+        release = providers.metadata(situation.case, candidate.package, candidate.version, situation.signs)
+        needs = release.requires(pythons_for(candidate, situation)[-1], stack.platform) if release else None
+        if needs is None:
+            return
+        required = [Requirement(one.name, str(one.specifier)) for one in needs]
+        if all(_can_be_met(one, situation) for one in required):
+            name, version = candidate.package, str(candidate.version)
+            how = How.BUILD if name in tables.load("advice")["extensions"] else How.RESOLVE
+            held = (hold for one in required if (hold := _hold(one, how, situation)))
+            yield (Install(name, f"=={version}", version, stack.version(name), how=how), *held)
+            return
+
+
+def _can_be_met(required: Requirement, situation: Situation) -> bool:
+    """Whether the installer can meet it without moving a framework or breaking the project's requirements."""
+    declared, installed = (
+        project_requirements(situation.case).get(required.package),
+        situation.stack.version(required.package),
+    )
+    if installed and required.accepts(Version(installed)):
+        return True
+    if required.package in _HELD and (installed or not releases.satisfies("99999", required.specifier)):
+        return False
+    return not declared or releases.overlap(declared.specifier, required.specifier)
+
+
+def _hold(required: Requirement, how: How, situation: Situation) -> Install | None:
+    """The project's range for a package that the installer may move along, so that it stays within that."""
+    name, installed = required.package, situation.stack.version(required.package)
+    declared = project_requirements(situation.case).get(name)
+    stays = releases.admits_only(declared.specifier, required.specifier) if declared and not installed else True
+    is_met = required.accepts(Version(installed)) if installed else stays
+    return (
+        Install(name, f"{declared.specifier},{required.specifier}".strip(","), previous=installed, how=how)
+        if declared and not is_met
+        else None
+    )

@@ -1,0 +1,148 @@
+"""Which packages a class or a function may come from, by what ties it to each.
+
+A bare name proves no provider: `Trainer` is in a dozen libraries, and in most projects.
+"""
+
+import builtins
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from envtriage import atlas
+from envtriage.diagnosis.case.case import Case, once_for_each_case
+from envtriage.diagnosis.case.signs import Sign
+from envtriage.diagnosis.knowledge import packages
+from envtriage.diagnosis.queries import providers
+from envtriage.diagnosis.queries.declared import pinned_release
+from envtriage.wheels.questions import Defined, Origin, Where
+from envtriage_parsers import Role
+from envtriage_parsers.details.code import defined_in, imports_in
+from envtriage_parsers.errors.frames import Frame
+
+_MOST_BY_FRAMES = 2
+_MOST_BY_VERSIONS = 10
+_MOST_PLACES = 3
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The class or function that an error names."""
+
+    name: str
+    sign: Sign
+    expression: str = ""
+    """How the failing line spells it, such as `gr.Audio`."""
+    frame: Frame | None = None
+    """The frame of that line."""
+
+
+@dataclass(frozen=True)
+class Tie:
+    package: str
+    defined: Defined
+    is_firm: bool
+    """Whether the code names this package for it, or runs inside it. Otherwise the package is only at hand."""
+
+
+def ties_of(case: Case, subject: Subject) -> list[Tie]:
+    """The packages that define the subject and are tied to it. Of firm ties there is only one."""
+    if hasattr(builtins, subject.name) or subject.name in ("NoneType", "function", "method", "module"):
+        return []
+    origin = _origin_of(case, subject)
+    if origin is not None:
+        package = providers.provider_of(case, origin, [subject.sign], subject.frame) if origin else None
+        is_own = origin.partition(".")[0] in case.project.modules and package != case.project.name
+        return [] if is_own or not package else list(_defining(case, subject, package, origin, is_firm=True))
+    if subject.name in _defined_in_the_texts(case):
+        return []
+    inner = (providers.package_at(case, frame) for frame in reversed(subject.sign.frames))
+    passed = list(dict.fromkeys(filter(None, inner)))[:_MOST_BY_FRAMES]
+    innermost = providers.package_at(case, subject.sign.frames[-1]) if subject.sign.frames else None
+    if innermost and (ties := list(_defining(case, subject, innermost, is_firm=True))):
+        return ties
+    if _seems_the_programs_own(case, subject):
+        return []
+    at_hand = list(dict.fromkeys([*passed, *_at_hand(case)]))
+    in_atlas = [name for name in at_hand if _modules_in_atlas(name, subject.name)]
+    unread = [name for name in at_hand if not atlas.provider(packages.module_of(name))][:_MOST_BY_VERSIONS]
+    candidates = in_atlas if in_atlas and is_distinctive(subject.name) else [*in_atlas, *unread]
+    return [tie for name in candidates for tie in _defining(case, subject, name, is_firm=False)]
+
+
+def is_distinctive(name: str) -> bool:
+    """Whether the name has several words, so that few programs have one of their own like it."""
+    return "_" in name.strip("_") or (sum(map(str.isupper, name)) > 1 and not name.isupper())
+
+
+def _origin_of(case: Case, subject: Subject) -> str | None:
+    """The dotted name that the code imports it from. Empty for the program's own, and None where nothing says."""
+    first, _, rest = (subject.expression or subject.name).partition(".")
+    if first in ("self", "cls") or first.startswith("super("):
+        first, rest = subject.name, ""
+    origin = None
+    if subject.frame and (caller := providers.package_at(case, subject.frame)):
+        question = Origin(caller, subject.frame.file_in_package or "", first, providers.release_of(case, caller))
+        origin = case.inquiry.ask(question, [subject.sign])
+    origin = origin or _imports_in_the_texts(case).get(first)
+    if not origin and rest:
+        origin = packages.usually_imported_as(first) or (first if providers.provider_of(case, first) else None)
+    origin = f"{origin}.{rest}" if origin and rest else origin or _imports_in_the_texts(case).get(subject.name)
+    return "" if origin and origin.startswith(".") else origin
+
+
+def _defining(case: Case, subject: Subject, package: str, origin: str = "", *, is_firm: bool) -> Iterator[Tie]:
+    """The tie to this package, if it defines the subject."""
+    top, name = packages.module_of(package), subject.name
+    files = (frame.file_in_package or "" for frame in reversed(subject.sign.frames))
+    passed = [file.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for file in files]
+    named = origin.partition(f".{name}")[0] if f".{name}." in f"{origin}." else origin.rpartition(".")[0]
+    in_atlas = _modules_in_atlas(package, name)
+    places = [
+        named,
+        *in_atlas,
+        *[one for one in passed if one.startswith(f"{top}.")][:2],
+        origin.partition(".")[0] or top,
+    ]
+    defined = Defined(name, tuple(dict.fromkeys(filter(None, places))), may_guess=is_firm or is_distinctive(name))
+    version = providers.release_of(case, package) or pinned_release(case, package)
+    module = "" if in_atlas else case.inquiry.ask(Where(package, defined, version), [subject.sign])
+    if module or named or in_atlas:
+        # Starting at the defining module spares a request for each re-export on the way to it.
+        yield Tie(
+            package, replace(defined, places=tuple(dict.fromkeys(filter(None, (module, *defined.places))))), is_firm
+        )
+
+
+def _modules_in_atlas(package: str, name: str) -> list[str]:
+    """Where the atlas has seen the name. A common word counts only where the package's users can import it."""
+    modules = atlas.modules_with(package, name)
+    is_exported = any(module.count(".") < 2 for module in modules)
+    return modules[:_MOST_PLACES] if is_exported or is_distinctive(name) else []
+
+
+def _seems_the_programs_own(case: Case, subject: Subject) -> bool:
+    own_files = {(frame.module or "").lower() for frame in subject.sign.frames if not frame.is_library}
+    names = {name.lower().replace("_", "") for name in (*own_files, *case.project.modules)}
+    return subject.expression.startswith("self.") or subject.name.lower() in names
+
+
+@once_for_each_case
+def _at_hand(case: Case) -> list[str]:
+    """The readable packages that an import, a version or the project's requirements show, the likeliest first."""
+    imported = (providers.provider_of(case, origin) for origin in _imports_in_the_texts(case).values())
+    spoken_of = {one.package for one in providers.typed(case)}
+    declared = dict.fromkeys(one.package for one in case.project.declared)
+    in_reports = {name for name in case.machine.components if case.machine.all(name, Role.INSTALLED, Role.LOADED)}
+    commonest = [name for name in packages.listed() if name in spoken_of | in_reports or name in declared]
+    typed_first = sorted(commonest, key=lambda name: name in in_reports or name not in spoken_of)
+    found = dict.fromkeys([*filter(None, imported), *typed_first, *filter(None, [case.project.name]), *declared])
+    return [name for name in found if providers.may_read(case, name)]
+
+
+@once_for_each_case
+def _imports_in_the_texts(case: Case) -> dict[str, str]:
+    return {name: origin for reading in case.machine.readings for name, origin in imports_in(reading).items()}
+
+
+@once_for_each_case
+def _defined_in_the_texts(case: Case) -> set[str]:
+    return {name for reading in case.machine.readings for name in defined_in(reading)}

@@ -1,0 +1,161 @@
+"""What the diagnosis asks of a package's releases, and the answers that it gets back.
+
+A probe is what to look for in one release. A question is about a package's whole history.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Generic, TypeVar
+
+from packaging.version import Version
+
+from envtriage.atlas import History, Release
+
+Reply = TypeVar("Reply")
+
+
+@dataclass(frozen=True)
+class Defined:
+    """A class or a function, by its bare name. Releases move it from module to module."""
+
+    name: str
+    places: tuple[str, ...]
+    """The modules that may define or import it, the likeliest first."""
+    may_guess: bool = True
+    """Whether to look in files that are named like it, too."""
+
+
+@dataclass(frozen=True)
+class HasModule:
+    path: str
+
+
+@dataclass(frozen=True)
+class HasName:
+    module: str
+    name: str
+
+
+@dataclass(frozen=True)
+class HasMember:
+    owner: Defined
+    name: str
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """How a call missed its function's signature. Only one of the three ways is given."""
+
+    keyword: str = ""
+    """A keyword that the function does not take."""
+    counts: tuple[int, int] | None = None
+    """The most positional arguments that the function takes, and how many it got."""
+    missing: tuple[str, ...] = ()
+    """The required parameters that got no argument."""
+
+
+@dataclass(frozen=True)
+class TakesCall:
+    callee: Defined
+    method: str
+    """Empty where the callee is a function."""
+    misfit: Misfit
+
+
+@dataclass(frozen=True)
+class MakesOldCall:
+    """Whether a function of the package still calls other people's code as that code expects."""
+
+    file: str
+    function: str
+    callee: str
+    misfit: Misfit
+
+
+@dataclass(frozen=True)
+class DoesWithout:
+    """Whether a file of the package does without a name that another package has lost."""
+
+    file: str
+    name: str
+
+
+Probe = HasModule | HasName | HasMember | TakesCall | MakesOldCall | DoesWithout
+
+
+@dataclass(frozen=True)
+class Line:
+    """What a traceback's frame shows of a file."""
+
+    file: str
+    number: int
+    source: str
+
+
+@dataclass(frozen=True)
+class Dated:
+    history: History
+    """The releases in which the probe holds."""
+    raising: tuple[Version, ...]
+    """The releases that may raise this very error. Others lack the class too, or fail in another way."""
+
+
+@dataclass(frozen=True)
+class Question(Generic[Reply]):
+    package: str
+
+
+@dataclass(frozen=True)
+class Releases(Question[tuple[Release, ...]]):
+    """Which releases are on offer, oldest first, with their Pythons and platforms but without requirements."""
+
+
+@dataclass(frozen=True)
+class Metadata(Question[Release | None]):
+    """What one release requires."""
+
+    version: Version
+
+
+@dataclass(frozen=True)
+class When(Question[Dated]):
+    """In which releases a probe holds."""
+
+    probe: Probe
+    of_interest: tuple[Version, ...] = ()
+    """Releases to look at in any case, such as the installed one, since names come and go."""
+    known: History | None = None
+    """What the atlas knows already. Only older and newer releases are then read."""
+
+
+@dataclass(frozen=True)
+class WhichRan(Question[tuple[Version, ...]]):
+    """Which releases have all these lines. Where the stated one has, the answer is that one alone."""
+
+    lines: tuple[Line, ...]
+    stated: Version | None = None
+
+
+@dataclass(frozen=True)
+class Where(Question[str]):
+    """Which module defines a class or a function. Empty where none does."""
+
+    defined: Defined
+    version: Version | None = None
+
+
+@dataclass(frozen=True)
+class Origin(Question[str]):
+    """The dotted name that one of the package's files imports under this name. Empty where it imports none."""
+
+    file: str
+    name: str
+    version: Version | None = None
+
+
+class Unknown(Enum):
+    """Why a question has no answer. Each value follows a "because"."""
+
+    OFFLINE = "the package index is not used here"
+    UNREACHABLE = "the package index did not answer"
+    OVER_BUDGET = "reading the wheels took more time or bytes than an issue may"
