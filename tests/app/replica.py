@@ -66,6 +66,7 @@ def other_release(program):
 
 def environment(folder, api_url, **variables):
     (folder / "key.pem").write_text(private_key())
+    variables = {"index_url": os.environ["ENVTRIAGE_INDEX_URL"], **variables}
     ours = {"app_id": APP_ID, "private_key_file": folder / "key.pem", "webhook_secret": SECRET, **variables}
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith("ENVTRIAGE_")},

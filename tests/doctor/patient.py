@@ -72,6 +72,7 @@ class Patient:
             (folder / "tools" / tool).symlink_to(f"/bin/{tool}")
         (self.folder / "app.py").write_text("import jax\n")
         self.variables = {
+            **{name: os.environ[name] for name in ("ENVTRIAGE_INDEX_URL", "XDG_CACHE_HOME")},
             "PATH": f"{self.prefix}/bin:{folder}/tools",
             "HOME": str(folder),
             "VIRTUAL_ENV": str(self.prefix),

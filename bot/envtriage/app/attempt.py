@@ -12,12 +12,14 @@ from envtriage.app import database, metrics, pacing
 from envtriage.app.job import Job
 from envtriage.app.lease import Lease
 from envtriage.app.limited import Pool, WorkFailed
-from envtriage.app.retries import Retry, plan_retry
+from envtriage.app.lookups import Lookups, StillReading
+from envtriage.app.retries import Retry, plan_another_reading, plan_retry
 from envtriage.github import GitHubError, Options, RateLimited, triage_issue
 from envtriage.github.app_api import GitHubApp
 from envtriage.triage.config import ConfigError
 from envtriage.triage.links import Links
 from envtriage.triage.writes.outcome import Outcome
+from envtriage.wheels.questions import Unknown
 
 log = structlog.get_logger(__name__)
 
@@ -29,6 +31,7 @@ class Attempts:
     lease: Lease
     links: Links
     pool: Pool
+    lookups: Lookups
     started_at: dict[Job, float] = field(default_factory=dict)
     """When each attempt that is under way started."""
 
@@ -51,7 +54,8 @@ class Attempts:
             metrics.JOB_SECONDS.observe(time.time() - job.received_at)
             writes = {"would_write" if outcome.mode == "dry-run" else "writes": len(outcome.writes)}
             log.info("job done", result=outcome.headline, mode=outcome.mode, **writes)
-            return None
+            unknown = outcome.verdict.diagnosis.unknown if outcome.verdict else None
+            return None if unknown in (None, Unknown.OFFLINE) else plan_another_reading(job, time.time())
 
     def _triage(self, job: Job) -> Outcome:
         def before_write(creates_comment: bool) -> None:
@@ -61,13 +65,15 @@ class Attempts:
             self.lease.wait_until_held()
 
         pacing.check(self.engine, job.installation)
+        contain = partial(self.pool.run, job.installation)
         options = Options(
             links=self.links,
             owner_settings=True,
             most_wait=0,
             attempts=1,
             before_write=before_write,
-            contain=partial(self.pool.run, job.installation),
+            contain=contain,
+            settle=partial(self.lookups.settle, job, contain),
         )
         with closing(self.app.client_for(job.installation)) as client:
             return triage_issue(client, job.repository, job.issue, self.app.login(), options)
@@ -81,6 +87,9 @@ class Attempts:
             metrics.JOBS.labels("given_up").inc()
             log.error("job given up", **_explain(error))
             return None
+        if isinstance(error, StillReading):
+            log.info("job waits for wheels", seconds=round(retry.at - now))
+            return retry
         if isinstance(error, RateLimited):
             with suppress(sa.exc.SQLAlchemyError):
                 pacing.pause(self.engine, job.installation, retry.at)

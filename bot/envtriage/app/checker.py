@@ -7,9 +7,13 @@ from contextlib import suppress
 from functools import partial
 from urllib.parse import unquote_to_bytes
 
+import sqlalchemy as sa
+
+from envtriage.app import wheel_cache
 from envtriage.app.limited import LimitedProcess
+from envtriage.index.settling import has_questions
 from envtriage.triage.links import Links
-from envtriage.triage.verdict import judge
+from envtriage.triage.verdict import Verdict, judge
 from envtriage_parsers import decode
 
 _SECONDS = 7
@@ -18,8 +22,8 @@ _NICENESS = 10
 
 
 class Checker:
-    def __init__(self, links: Links) -> None:
-        self._links = links
+    def __init__(self, links: Links, engine: sa.Engine) -> None:
+        self._links, self._engine = links, engine
         self._turn = threading.Lock()
         self._process = LimitedProcess(_SECONDS, _NICENESS)
 
@@ -28,13 +32,25 @@ class Checker:
         if not self._turn.acquire(timeout=_LONGEST_WAIT):
             return None
         try:
-            return self._process.run(partial(_check, body, self._links, platform))
+            result = self._process.run(partial(_check, body, self._links, platform))
+            if isinstance(result, str):
+                return result
+            # Anybody can send a text here, so none gets to fetch anything.
+            with suppress(sa.exc.SQLAlchemyError):
+                result = wheel_cache.from_the_cache(self._engine, result, self._process.run).verdict
+            return _as_json(result)
         finally:
             self._turn.release()
 
 
-def _check(body: bytes, links: Links, platform: str | None) -> str:
-    return json.dumps(judge(_text_in(body), links=links, platform=platform).to_json("-"))
+def _check(body: bytes, links: Links, platform: str | None) -> str | Verdict:
+    """The verdict's JSON, or the verdict itself if it has questions."""
+    verdict = judge(_text_in(body), links=links, platform=platform)
+    return verdict if has_questions(verdict) else _as_json(verdict)
+
+
+def _as_json(verdict: Verdict) -> str:
+    return json.dumps(verdict.to_json("-"))
 
 
 def _text_in(body: bytes) -> str:

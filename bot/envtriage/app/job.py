@@ -30,6 +30,9 @@ class Job(BaseModel):
     attempt: int = 0
     failures: int = 0
     rate_limits: int = 0
+    index_waits: int = 0
+    """How often it has come back for wheels that were still being read."""
+    index_failures: int = 0
 
     @property
     def subject(self) -> str:
@@ -37,7 +40,8 @@ class Job(BaseModel):
 
         It includes the count of failures, so that a new event does not wait out an old job's back-off.
         """
-        return f"{self.installation}/{self.repository_id}#{self.issue}/{self.failures}"
+        of_the_index = f"+{self.index_failures}" if self.index_failures else ""
+        return f"{self.installation}/{self.repository_id}#{self.issue}/{self.failures}{of_the_index}"
 
     @property
     def lane(self) -> str:

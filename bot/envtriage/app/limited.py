@@ -21,7 +21,7 @@ from envtriage.triage.verdict import judge
 T = TypeVar("T")
 
 _MOST_MEBIBYTES = 512
-_SECONDS_A_JOB = 20
+SECONDS_A_JOB = 20
 _MOST_PROCESSES = 4
 _START_ANOTHER_AFTER = 1
 _SECONDS_TO_ANSWER = 120
@@ -84,7 +84,7 @@ class Pool:
         self._turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
         self._unstarted = threading.Semaphore(_MOST_PROCESSES - 1)
         self._idle: LifoQueue[LimitedProcess] = LifoQueue()
-        self._idle.put(first := LimitedProcess(_SECONDS_A_JOB))
+        self._idle.put(first := LimitedProcess(SECONDS_A_JOB))
         # Waits for its start, which the first jobs would take for a hold-up.
         first.run(os.getpid)
         self._moved_at = time.monotonic()
@@ -104,7 +104,7 @@ class Pool:
                 return self._idle.get(timeout=_START_ANOTHER_AFTER)
             # A line that still moves is only long, and another process would cost memory for good.
             if time.monotonic() - self._moved_at >= _START_ANOTHER_AFTER and self._unstarted.acquire(blocking=False):
-                return LimitedProcess(_SECONDS_A_JOB)
+                return LimitedProcess(SECONDS_A_JOB)
 
 
 def die_with_parent() -> None:

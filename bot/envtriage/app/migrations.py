@@ -30,5 +30,11 @@ def _move_jobs_into_lanes(db: sa.Connection) -> None:
         db.execute(move, {"id": job_id, "lane": Job.model_validate(json.loads(inputs)["positionalArgs"][0]).lane})
 
 
-MIGRATIONS = (_create_tables, _move_jobs_into_lanes)
+def _create_cache_of_wheels(db: sa.Connection) -> None:
+    db.exec_driver_sql(
+        "CREATE TABLE envtriage_wheels (key TEXT PRIMARY KEY, value TEXT NOT NULL, at DOUBLE PRECISION NOT NULL)"
+    )
+
+
+MIGRATIONS = (_create_tables, _move_jobs_into_lanes, _create_cache_of_wheels)
 """Entry n takes the layout from version n to n + 1."""

@@ -6,17 +6,19 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 import structlog
 from dbos import DBOS
 
-from envtriage.app import database
+from envtriage.app import database, wheel_cache
 from envtriage.app.attempt import Attempts
 from envtriage.app.job import APPLICATION, SERIALIZER, VERSION, WORKFLOW, Job
 from envtriage.app.lease import RENEW_EVERY, Lease
 from envtriage.app.limited import Pool
+from envtriage.app.lookups import Lookups
 from envtriage.app.pulse import Pulse
 from envtriage.app.redelivery import Redelivery
 from envtriage.app.retries import Retry
@@ -54,12 +56,13 @@ def run(settings: Settings, pulse: Pulse, seconds_to_finish: int) -> None:
     # Not stopped with the other chores: the lease must last as long as any job does.
     _repeat("renewing the lease", lambda: _renew(lease), RENEW_EVERY, threading.Event())
     app = GitHubApp(settings.github_api_url, settings.app_id, settings.private_key.get_secret_value())
-    attempts = Attempts(app, engine, lease, Links(collector=settings.collector_url), Pool())
+    attempts = Attempts(app, engine, lease, Links(collector=settings.collector_url), Pool(), Lookups(engine))
     _launch(attempts, Store(engine))
     stopping = threading.Event()
     _repeat("taking over jobs", lambda: _take_over(lease), 2 * RENEW_EVERY, stopping)
     _repeat("asking for failed deliveries", Redelivery(app).ask, 60, stopping)
     _repeat("pruning", _prune, 3600, stopping)
+    _repeat("pruning the wheels' cache", partial(wheel_cache.prune, engine), 24 * 3600, stopping)
     try:
         pulse.beat()
         log.info("running jobs", replica=lease.replica)

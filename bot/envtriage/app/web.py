@@ -54,8 +54,9 @@ def create_app(settings: Settings, pulse: Pulse) -> Flask:
     app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=proxies)  # type: ignore[method-assign]
     app.register_error_handler(HTTPException, _error_response)
     app.after_request(_add_headers)
-    _add_service_routes(app, settings, pulse)
-    _add_reporter_routes(app, settings)
+    engine = database.connect(settings.database_url.get_secret_value())
+    _add_service_routes(app, settings, engine, pulse)
+    _add_reporter_routes(app, settings, engine)
     return app
 
 
@@ -86,8 +87,8 @@ def _add_headers(response: Response) -> Response:
     return response
 
 
-def _add_service_routes(app: Flask, settings: Settings, pulse: Pulse) -> None:
-    store = Store(database.connect(settings.database_url.get_secret_value()))
+def _add_service_routes(app: Flask, settings: Settings, engine: sa.Engine, pulse: Pulse) -> None:
+    store = Store(engine)
     secret = settings.webhook_secret.get_secret_value().encode(errors="surrogateescape")
 
     @app.post("/webhook")
@@ -116,10 +117,10 @@ def _add_service_routes(app: Flask, settings: Settings, pulse: Pulse) -> None:
         return Response(metrics.exposition(unfinished), content_type=CONTENT_TYPE_LATEST)
 
 
-def _add_reporter_routes(app: Flask, settings: Settings) -> None:
+def _add_reporter_routes(app: Flask, settings: Settings, engine: sa.Engine) -> None:
     limiter = Limiter(get_remote_address, app=app, storage_uri="memory://", headers_enabled=True)
     limited = limiter.limit(_PER_ADDRESS, error_message=_TOO_OFTEN)
-    checker = Checker(Links(collector=settings.collector_url))
+    checker = Checker(Links(collector=settings.collector_url), engine)
     collector = files("envtriage").joinpath("assets/collect_env.py").read_bytes()
 
     @app.get("/")

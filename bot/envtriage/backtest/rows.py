@@ -17,6 +17,7 @@ from envtriage.backtest.records import LabelChange, Record
 from envtriage.backtest.traits import Environment, environment_of, traits_of
 from envtriage.collector.masking import mask_secrets
 from envtriage.diagnosis.case.project import Project
+from envtriage.index.settling import UsersIndex
 from envtriage.triage.config import Config
 from envtriage.triage.outdated import Release
 from envtriage.triage.thread.thread import texts_to_read
@@ -57,6 +58,10 @@ class Row:
     traits: dict[str, str]
     environment: Environment
     feedback: tuple[Feedback, ...]
+    bound: str | None = None
+    """The line that the project's requirements lack, and that would have spared the issue."""
+    lacks_answers: bool = False
+    """Whether it asked something of the wheels that was not answered."""
     json: str = ""
     """The line for --json. It is made at once, since the verdict is too large to keep."""
 
@@ -93,6 +98,7 @@ class Bench:
     with_json: bool = False
     releases: tuple[Release, ...] = ()
     project: Project = field(default_factory=Project)
+    index: UsersIndex | None = None
 
     def reason_to_leave(self, record: Record) -> str | None:
         # Many projects lock what they close, so only the lock of an open issue is a decision about it.
@@ -141,11 +147,16 @@ class Bench:
             traits=traits_of(machine) if machine else {},
             environment=environment_of(machine, project.package if project else None) if machine else Environment(),
             feedback=feedback_on(record, read_changes(verdict), self.config, self.bot_login),
+            bound=verdict.suspected[0].bound if verdict.suspected else None,
+            lacks_answers=self.config.package_index and any(one.diagnosis.unknown for one in (verdict, first)),
         )
         return replace(row, json=json.dumps(row.to_json(verdict))) if self.with_json else row
 
     def rows(self, records: Sequence[Record]) -> Iterator[Row]:
-        """The rows of the records, in order. They are judged on several cores where that pays."""
+        """The rows of the records, in order. They are judged on several cores where that pays.
+
+        Only this process reads the package index, which asks for one request at a time.
+        """
         processes = min(len(records) // _ISSUES_FOR_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
         if processes < 2:
             yield from map(self.row, records)
@@ -154,13 +165,18 @@ class Bench:
         ignore_interrupts = (signal.SIGINT, signal.SIG_IGN)
         with ProcessPoolExecutor(processes, get_context("spawn"), signal.signal, ignore_interrupts) as pool:
             try:
-                yield from pool.map(self.row, records, chunksize=_BATCH)
+                rows = pool.map(replace(self, index=None).row, records, chunksize=_BATCH)
+                for record, row in zip(records, rows, strict=True):
+                    yield self.row(record) if row.lacks_answers and self.index else row
             finally:
                 pool.shutdown(cancel_futures=True)
 
     def _judge(self, record: Record, texts: Sequence[str], before_replies: Sequence[int] = ()) -> Verdict:
         filing = record.as_open_thread().issue.filing
-        verdict = judge(texts, self.config, filing=filing, project=self.project, before_replies=before_replies)
+        verdict = judge(
+            texts, self.config, filing=filing, project=self.project, before_replies=before_replies, until=record.day
+        )
+        verdict = self.index.settle(verdict) if self.index else verdict
         return verdict.as_of(record.created_at, self.releases) if record.created_at else verdict
 
     def _comment(self, verdict: Verdict, remarks: Sequence[str]) -> str | None:

@@ -47,10 +47,16 @@ class Summary:
     """The causes and answers, the most common first. An entry of the settings is there even if it never spoke."""
     groups: Sequence[Group]
     reception: tuple[Reception, ...]
+    bounds: dict[str, list[int]]
+    """Each line that the project's requirements lack, with the issues that it would have spared, most first."""
     remarks: tuple[str, ...]
     """Sentences on how to read the counts."""
     problems: tuple[str, ...]
     """Why the run is incomplete."""
+
+    def sentence_on(self, bound: str) -> str:
+        count = len(self.bounds[bound])
+        return f"`{bound}` would have spared {count:,} issue{'s' * (count != 1)}"
 
     def share(self, count: int) -> str:
         return f"{count / (self.issues or 1):.1%}"
@@ -64,6 +70,8 @@ def summarise(
         feedback[entry.cause].append(entry)
     if settled := sum(bool(row.first_comment and not row.comment) for row in rows):
         remarks = [f"{settled:,} more would have got a comment when opened, which a later report settled.", *remarks]
+    if unanswered := sum(row.lacks_answers and not row.causes for row in rows):
+        remarks = [*remarks, f"For {unanswered:,} with no cause, the package index was not read, or not in time."]
     days = [row.day for row in rows if row.day]
     return Summary(
         source=source,
@@ -75,6 +83,7 @@ def summarise(
         tallies=_tallies(rows, config),
         groups=groups_of(rows, {*CAUSES, *(entry.id for entry in (*config.rules, *config.replies))}),
         reception=tuple(sorted(map(_reception, feedback.values()), key=lambda entry: (-entry.said, entry.cause))),
+        bounds=_bounds(rows),
         remarks=tuple(remarks),
         problems=tuple(problems),
     )
@@ -105,6 +114,14 @@ def _tallies(rows: Sequence[Row], config: Config) -> tuple[Tally, ...]:
     meanings = {(id_, False): cause.meaning for id_, cause in CAUSES.items()} | own
     tallies = (Tally(key[0], tuple(found), leads[key], key[1], meanings[key]) for key, found in numbers.items())
     return tuple(sorted(tallies, key=lambda tally: (-len(tally.numbers), tally.id)))
+
+
+def _bounds(rows: Sequence[Row]) -> dict[str, list[int]]:
+    spared = defaultdict(list)
+    for row in rows:
+        if row.bound:
+            spared[row.bound].append(row.number)
+    return dict(sorted(spared.items(), key=lambda item: (-len(item[1]), item[0])))
 
 
 def _reception(entries: Sequence[Feedback]) -> Reception:

@@ -52,6 +52,7 @@ def command() -> None:
 
 def _run() -> tuple["Outcome", str]:
     from envtriage.github import AttachmentUnavailable, Client, Options, triage_issue
+    from envtriage.index.settling import UsersIndex
     from envtriage.triage.links import GITHUB, Links
     from envtriage.triage.thread.events import reason_to_ignore
     from envtriage.triage.writes.outcome import Outcome
@@ -76,7 +77,7 @@ def _run() -> tuple["Outcome", str]:
     ref = env.get("ENVTRIAGE_ACTION_REF") or env.get("GITHUB_ACTION_REF")
     links = Links(source, ref or "HEAD", server or GITHUB) if source else Links()
     client = Client(env["GITHUB_API_URL"], env["GITHUB_TOKEN"])
-    options = Options(mode=mode, links=links, server_url=server)
+    options = Options(mode=mode, links=links, server_url=server, settle=UsersIndex().settle)
     try:
         outcome = triage_issue(client, repository, int(number), env.get("INPUT_BOT_LOGIN"), options)
     except AttachmentUnavailable as error:

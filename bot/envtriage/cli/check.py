@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from envtriage.cli.config import read_settings
-from envtriage.cli.inputs import FOLDER, UnreadableInput, read_input
+from envtriage.cli.inputs import FOLDER, OFFLINE, UnreadableInput, read_input
 
 if TYPE_CHECKING:
     from envtriage.triage.verdict import Verdict
@@ -32,14 +32,22 @@ class _Output(NamedTuple):
 @click.option("--facts", is_flag=True, help="Also print the facts that were read from each report.")
 @click.option("--settings", metavar="FILE", help="Judge with a repository's settings in place of the defaults.")
 @click.option("--project", type=FOLDER, metavar="FOLDER", help="Read the project's requirements from this folder.")
+@OFFLINE
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 def command(
-    files: tuple[str, ...], as_json: bool, as_comment: bool, facts: bool, settings: str | None, project: Path | None
+    files: tuple[str, ...],
+    as_json: bool,
+    as_comment: bool,
+    facts: bool,
+    settings: str | None,
+    project: Path | None,
+    offline: bool,
 ) -> None:
     """Diagnose issue texts or bare reports. `-` is standard input.
 
     Exits 0 with no suspected cause, 1 with one, and 2 if an input cannot be read or judged.
     """
+    from envtriage.index.settling import UsersIndex
     from envtriage.triage.config import Config
     from envtriage.triage.verdict import judge
 
@@ -49,10 +57,10 @@ def command(
 
         judging = partial(judging, project=read_folder(project))
     output = _Output(as_json, as_comment, facts, is_headed=len(files) > 1)
-    status = 0
+    index, status = UsersIndex(offline), 0
     for name in files:
         try:
-            status = max(status, _check(name, judging, output))
+            status = max(status, _check(name, lambda text: index.settle(judging(text)), output))
         except UnreadableInput as error:
             error.show()
             if as_json:

@@ -7,6 +7,7 @@ import tempfile
 import click
 from rich.console import Console
 
+from envtriage.cli.inputs import OFFLINE
 from envtriage.cli.mend import mend
 from envtriage.cli.show_verdict import show_examination
 from envtriage.cli.terminal import open_console, say
@@ -49,9 +50,17 @@ class _Command(click.Command):
     show_default=True,
     help="The limit for each import.",
 )
+@OFFLINE
 @click.option(_RUN, "program", metavar="COMMAND...", help="Run the rest of the line, and examine how it fails.")
 def command(
-    python: str | None, fix: bool, yes: bool, facts: bool, as_json: bool, timeout: float, program: list[str]
+    python: str | None,
+    fix: bool,
+    yes: bool,
+    facts: bool,
+    as_json: bool,
+    timeout: float,
+    offline: bool,
+    program: list[str],
 ) -> None:
     """Find out why a Python environment's GPU packages fail, and mend it.
 
@@ -61,7 +70,7 @@ def command(
         raise click.UsageError("--yes needs --fix")
     console = open_console(stderr=as_json)
     try:
-        examination = examine(_subject(python, program, timeout))
+        examination = examine(_subject(python, program, timeout, offline))
         if fix or not as_json:
             show_examination(console, examination, with_facts=facts)
         if fix:
@@ -75,14 +84,14 @@ def command(
     sys.exit(0 if examination.is_well else 1)
 
 
-def _subject(choice: str | None, program: list[str], timeout: float) -> Subject:
+def _subject(choice: str | None, program: list[str], timeout: float, offline: bool) -> Subject:
     variables = users_variables()
     python = find_python(choice, variables)
     if python is None:
         raise _NoExamination(f"no Python at {choice!r}" if choice else "no `python` on PATH; name one with --python")
     if program and not find_program(program[0], variables):
         raise _NoExamination(f"--run: no program {program[0]!r} was found; write it as in: --run python train.py")
-    return Subject(python, variables, program, timeout, follows_command=choice is None)
+    return Subject(python, variables, program, timeout, follows_command=choice is None, is_offline=offline)
 
 
 def _show_next_step(console: Console, examination: Examination, *, has_tried_fixing: bool) -> None:

@@ -8,6 +8,7 @@ import click
 from envtriage_parsers import MAX_INPUT_BYTES, decode
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+OFFLINE = click.option("--offline", is_flag=True, help="Read no package index. What is in the cache still counts.")
 
 
 class UnreadableInput(click.ClickException):

@@ -52,6 +52,10 @@ class Diagnosis:
     """What it would like to know of the wheels, and has not been told."""
     unknown: Unknown | None = None
     """Why some of what it asked has no answer."""
+    has_project: bool = False
+    """Whether the project's own requirements were read."""
+    until: date | None = None
+    """No later release is known to it."""
 
     @property
     def suspected(self) -> tuple[Finding, ...]:
@@ -117,6 +121,8 @@ def diagnose(
         doubts=tuple(overview.absent_frameworks(lead)),
         questions=inquiry.open_questions,
         unknown=inquiry.unknown,
+        has_project=bool(project.declared),
+        until=until,
     )
 
 

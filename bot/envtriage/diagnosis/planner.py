@@ -7,7 +7,7 @@ from functools import cached_property
 from envtriage.diagnosis.advice.commands import writing
 from envtriage.diagnosis.advice.commands.trust import Trust
 from envtriage.diagnosis.advice.solving import aftermath
-from envtriage.diagnosis.advice.solving.ranges import with_both_ends
+from envtriage.diagnosis.advice.solving.ranges import bounded
 from envtriage.diagnosis.advice.solving.situation import Situation
 from envtriage.diagnosis.advice.solving.stack import Stack
 from envtriage.diagnosis.case.case import Case
@@ -53,7 +53,7 @@ class Planner:
 
     def _first_fix(self, cause: str, fault: Fault) -> Fix:
         for plan in fault.goal.plans(Situation(self._stack, fault.signs)):
-            plan = with_both_ends(plan, self._stack)
+            plan = bounded(plan, self._stack)
             fix = None if self._obstacle_to(plan) else writing.written(plan, self._stack, self._trust)
             if fix and self._helps(plan, cause, fault):
                 return fix

@@ -9,9 +9,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from envtriage.collector.children import ending
-from envtriage.doctor.binding import with_requirements
 from envtriage.doctor.processes import interrupts_left_to_children
 from envtriage.doctor.shell import Variables
+from envtriage.index.settling import UsersIndex
 from envtriage.triage.verdict import Verdict, judge
 from envtriage_parsers import State
 
@@ -34,6 +34,7 @@ class Subject:
     timeout: float = 120
     follows_command: bool = False
     """Whether the Python that the command really uses may be examined instead, because none was chosen."""
+    is_offline: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _examine(subject: Subject) -> Examination:
     entries = json.loads(text)
     environment = _environment_in(entries, subject)
     root = Path(environment.prefix).parent if environment.owner == "uv-project" else Path.cwd()
-    verdict = judge(text, local=True, project=with_requirements(read_folder(root)))
+    verdict = UsersIndex(subject.is_offline).settle(judge(text, local=True, project=read_folder(root)))
     return Examination(subject, done.stdout.decode(errors="replace"), entries, verdict)
 
 

@@ -1,7 +1,6 @@
 """Reads a thread and applies a plan. The only user of PyGithub."""
 
 from envtriage.github.client import Client
-from envtriage.github.contain import TooCostly
 from envtriage.github.errors import (
     AttachmentUnavailable,
     CommentInDoubt,
@@ -12,6 +11,7 @@ from envtriage.github.errors import (
     Retryable,
 )
 from envtriage.github.reconcile import Options, triage_issue
+from envtriage.triage.contain import TooCostly
 
 __all__ = [
     "AttachmentUnavailable",

@@ -11,9 +11,9 @@ from envtriage.diagnosis.case.focus.focus import FocusKind
 from envtriage.diagnosis.case.project import Project
 from envtriage.github import answers
 from envtriage.github.client import Shape
-from envtriage.github.contain import Contain, TooCostly, directly
 from envtriage.github.errors import NotFound, Refused
 from envtriage.project_files import LARGEST_FILE, read_project
+from envtriage.triage.contain import Contain, TooCostly, directly
 from envtriage.triage.verdict import Verdict
 
 

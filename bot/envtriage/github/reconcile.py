@@ -11,12 +11,12 @@ from envtriage.diagnosis.case.project import Project
 from envtriage.github import reader
 from envtriage.github.attachments import Attached, with_attachments
 from envtriage.github.client import Client
-from envtriage.github.contain import Contain, TooCostly, directly
 from envtriage.github.errors import AttachmentUnavailable, CommentInDoubt, NotFound, RateLimited, ReadOnly, Retryable
 from envtriage.github.project import fetch_project, needs_project
 from envtriage.github.releases import read_releases
 from envtriage.github.writer import Writer
 from envtriage.triage.config import Config, Mode
+from envtriage.triage.contain import Contain, TooCostly, directly
 from envtriage.triage.links import Links
 from envtriage.triage.outdated import Release, tags_of
 from envtriage.triage.thread.marker import Kind
@@ -46,6 +46,8 @@ class Options:
     """Called before every write, to pace it. It may raise: a pass is safe to end at any point."""
     sleep: Callable[[float], None] = time.sleep
     contain: Contain = directly
+    settle: Callable[[Verdict], Verdict] = lambda verdict: verdict
+    """Answers the verdict's questions from the package index. It may raise."""
 
 
 def triage_issue(client: Client, repository: str, number: int, login: str | None, options: Options) -> Outcome:
@@ -157,6 +159,7 @@ class _Pass:
         if (project := self._project_for(verdict)) != Project():
             judging = partial(judging, project=project)
             verdict, attached = self._within_limits(judging, texts, attached)
+        verdict = self.options.settle(verdict)
         if verdict.kind or thread.ours or thread.unanswered:
             verdict = replace(verdict, links=self._reachable_links)
         return verdict, replace(attached, remarks=(*remarks, *attached.remarks))

@@ -86,7 +86,7 @@ class _Metered(requests.Session):
 
 
 class _ReadingAhead(RemoteFetcher):  # type: ignore[misc]  # remotezip has no types.
-    """Fetches more than is asked for, and keeps it. A request costs more than its bytes, and related files lie close."""
+    """Fetches more than is asked for, and keeps it: related files lie close, and requests are slow."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -98,9 +98,10 @@ class _ReadingAhead(RemoteFetcher):  # type: ignore[misc]  # remotezip has no ty
         if not (part := next(held, None)):
             fetched = super().fetch((start, end if end is None else max(end, start + _READ_AHEAD)))
             self._held.append(part := (fetched.tell(), fetched.read(len(fetched))))
-        buffer = PartialBuffer(io.BytesIO(part[1]), part[0], len(part[1]), stream=False)
-        buffer.seek(max(start, part[0]), io.SEEK_SET)
-        return buffer
+        offset, data = part
+        if end is not None:
+            offset, data = start, data[start - offset : end + 1 - offset]
+        return PartialBuffer(io.BytesIO(data), offset, len(data), stream=False)
 
 
 class Client:

@@ -41,9 +41,10 @@ class Listed:
 class Shelf:
     """One index behind one store. It is not thread-safe."""
 
-    def __init__(self, store: Store, address: str | None, *, may_fetch: bool = True, takes_stale: bool = True) -> None:
-        """`takes_stale` lets an old listing stand in for one that cannot be fetched."""
-        self._store, self._address, self._may_fetch, self._takes_stale = store, address, may_fetch, takes_stale
+    def __init__(self, store: Store, address: str | None, *, may_fetch: bool = True) -> None:
+        self._store, self._address, self._may_fetch = store, address, may_fetch
+        self.has_used_stale = False
+        """Whether an old listing has stood in for one that could not be fetched."""
         self.budget = Budget()
         self._parsed: dict[Hashable, Any] = {}
         self._unreachable_until = 0.0
@@ -57,8 +58,9 @@ class Shelf:
             try:
                 entry = self._store[key] = self._fetching(lambda: self._renewed(package, entry))
             except NoAnswer:
-                if not (entry and self._takes_stale):
+                if not entry:
                     raise
+                self.has_used_stale = True
         return _listing_in(package, entry.value)
 
     def looked_at(self, file: File | None, what: object, look: Callable[[Sources], _Json]) -> _Json | None:

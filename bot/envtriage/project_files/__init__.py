@@ -3,6 +3,5 @@
 from envtriage.project_files.folder import read_folder
 from envtriage.project_files.limits import LARGEST_FILE
 from envtriage.project_files.reader import read_project
-from envtriage.project_files.statement import CONSTRAINTS
 
-__all__ = ["CONSTRAINTS", "LARGEST_FILE", "read_folder", "read_project"]
+__all__ = ["LARGEST_FILE", "read_folder", "read_project"]

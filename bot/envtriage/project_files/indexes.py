@@ -3,9 +3,9 @@
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-# Who runs the general index, and the vendors whose indexes are open to all, by the ending of their domains.
+# The vendors whose indexes are open to all, by the ending of their domains.
 _OPERATORS = {
-    "org": ("pypi", "python", "pytorch", "pyg"),
+    "org": ("pytorch", "pyg"),
     "com": ("nvidia", "amd", "radeon", "intel", "openmmlab", "fbaipublicfiles"),
     "ai": ("dgl", "flashinfer", "vllm"),
     "org.cn": ("paddlepaddle",),
@@ -20,7 +20,12 @@ def is_public(address: str) -> bool:
     with suppress(ValueError):
         parts = urlsplit(address)
         host = parts.hostname or ""
-        # The general index's twin for tests has other packages under the same names.
-        is_known = f".{host}".endswith(_DOMAINS) and not host.startswith("test")
-        return not parts.username and (is_known or f"{host}{parts.path}".startswith(_JAX))
+        is_a_vendors = f".{host}".endswith(_DOMAINS) or f"{host}{parts.path}".startswith(_JAX)
+        return not parts.username and (is_a_vendors or (bool(host) and host == _general_host()))
     return False
+
+
+def _general_host() -> str | None:
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT  # It is slow to import, and few projects name an index.
+
+    return urlsplit(PYPI_SIMPLE_ENDPOINT).hostname

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from envtriage.diagnosis.case.project import Project
+from envtriage.diagnosis.case.project import CONSTRAINTS, Project
 from envtriage.project_files.kinds import BY_NAME, Kind, requirements_txt
 from envtriage.project_files.limits import LARGEST_FILE, MOST_FILES
 from envtriage.project_files.modules import own_modules
-from envtriage.project_files.statement import CONSTRAINTS, Statement, Weight
+from envtriage.project_files.statement import Statement, Weight
 from envtriage_parsers import decode
 
 Fetch = Callable[[str], bytes | None]

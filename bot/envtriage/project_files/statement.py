@@ -15,9 +15,6 @@ from envtriage.project_files.indexes import is_public
 from envtriage.project_files.limits import LONGEST_ENTRY, MOST_ENTRIES
 from envtriage_parsers.versions import package_name
 
-CONSTRAINTS = "constraints"
-"""The group of a bound that holds in every install, but asks for no package."""
-
 
 class Weight(IntEnum):
     """How far a requirements file binds an install, the strongest first."""

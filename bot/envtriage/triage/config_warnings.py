@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from envtriage import atlas
 from envtriage.diagnosis.case.machine import FRAMEWORKS
 from envtriage.diagnosis.case.project import Project
+from envtriage.diagnosis.knowledge import packages
 from envtriage.triage.config import BugReports, Config
 from envtriage.triage.settings.entries import Conditional, Supported
 from envtriage.triage.settings.fields import each
@@ -15,13 +16,10 @@ _NOT_PACKAGES = (
     *("python", "driver", "glibc", "gcc", "jetpack", "l4t"),
     *("cuda", "cudnn", "cublas", "cudart", "cufft", "cusparse", "nccl", "nvjitlink", "nvrtc", "rocm", "xpu"),
 )
-# Common in GPU projects' reports, and not in the atlas.
+# Common in GPU projects' reports, and neither in the atlas nor among the packages that are read.
 _PACKAGES = (
     *("flashinfer-python", "flashinfer-cubin", "flashinfer-jit-cache", "nvidia-cudnn-frontend", "nvidia-ml-py"),
-    *("flash-attn", "bitsandbytes", "deepspeed", "apex", "transformer-engine", "torchao", "torchcodec", "torchtext"),
-    *("torch-tensorrt", "tensorrt", "tensorrt-llm", "onnx", "numba", "numba-cuda", "mmcv", "mmengine", "detectron2"),
-    *("ctranslate2", "llama-cpp-python", "ultralytics", "unsloth", "trl", "datasets", "safetensors", "ray", "pip"),
-    *("paddlepaddle-gpu", "tensorflow-gpu", "tensorflow-cpu", "cupy-cuda11x", "cupy-cuda12x", "cupy-cuda13x"),
+    *("apex", "transformer-engine", "torch-tensorrt", "tensorrt-llm", "numba-cuda", "detectron2", "pip"),
 )
 # A name that is one of ours but for its CUDA tag is a package too.
 _CUDA_TAG = re.compile(r"(?<=-cu)\d\d$|(?<=-cuda)\d\d")
@@ -32,7 +30,9 @@ _QUALIFIERS = ("nvidia", "amd", "gpu", "version", "toolkit", "runtime")
 def warnings_about(config: Config, project: Project) -> Iterator[str]:
     its_packages = {*(one.package for one in project.declared), *project.sourced, *(project.locked or ())}
     its_name = [project.name] if project.name else []
-    known = sorted({*_NOT_PACKAGES, *FRAMEWORKS, *_PACKAGES, *atlas.packages(), *its_packages, *its_name})
+    known = sorted(
+        {*_NOT_PACKAGES, *FRAMEWORKS, *_PACKAGES, *atlas.packages(), *packages.listed(), *its_packages, *its_name}
+    )
     stems = {_CUDA_TAG.sub("", name) for name in known}
     # The project's own package is in its reports, whether or not the bot has heard of it.
     if config.project and (own := config.project.package) not in known:

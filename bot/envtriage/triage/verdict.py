@@ -26,6 +26,7 @@ from envtriage.triage.thread.responses import Response, last_response
 from envtriage.triage.thread.secrets import read_masked
 from envtriage.triage.thread.thread import issue_text
 from envtriage.triage.why import Silenced, in_mode, why_silenced, why_silent, why_suspected
+from envtriage.wheels.questions import Unknown
 from envtriage_parsers import Reading, Report
 from envtriage_parsers.errors.titles import code_names_in
 
@@ -111,6 +112,10 @@ class Verdict:
     def release_in_use(self) -> Version | None:
         """Of the project's own package."""
         return release_in_use(self.config.project, self.diagnosis)
+
+    def unanswered_because(self, reason: Unknown) -> "Verdict":
+        """With this as the reason why some of its questions have no answer, if any have none."""
+        return replace(self, diagnosis=replace(self.diagnosis, unknown=reason)) if self.diagnosis.unknown else self
 
     def as_of(self, moment: datetime, releases: Sequence[Release]) -> "Verdict":
         """With `outdated` settled, from the repository's releases."""

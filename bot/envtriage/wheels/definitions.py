@@ -65,6 +65,10 @@ def is_named_for(module: str, name: str) -> bool:
     return any(len(part) > 1 and start.startswith(part.lower().replace("_", "")) for part in module.split(".")[1:][-2:])
 
 
+def _words_in(name: str) -> set[str]:
+    return {word.lower().removesuffix("s") for word in _WORD.findall(name)}
+
+
 class Definitions:
     def __init__(self, sources: Sources) -> None:
         self._sources, self._layout = sources, sources.layout
@@ -93,11 +97,11 @@ class Definitions:
                     yield found
 
     def _guesses(self, wanted: Defined) -> list[str]:
-        words = {word.lower() for word in _WORD.findall(wanted.name)}
+        words = _words_in(wanted.name)
         tops = dict.fromkeys(place.partition(".")[0] for place in wanted.places)
         likeness = {}
         for module in (module for top in tops for module in self._layout.below(top) if ".test" not in module):
-            own = {word.lower() for word in _WORD.findall(module.rpartition(".")[2])}
+            own = _words_in(module.rpartition(".")[2])
             if shared := len(own & words):
                 likeness[module] = (-shared, not is_named_for(module, wanted.name), len(own), len(module), module)
         return sorted(likeness, key=likeness.__getitem__)[:_MOST_GUESSES]

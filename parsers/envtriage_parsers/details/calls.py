@@ -17,7 +17,8 @@ _CALL = re.compile(
     rf"""(?<![\w.>])(?:[\w.]{{0,120}}?(?P<owner>{_NAME})\.)?(?P<name>{_NAME})\(\)\ (?:
         got\ an\ unexpected\ keyword\ argument\ ['`"](?P<keyword>{_NAME})
       | takes\ (?:from\ \d\d?\ to\ )?(?P<takes>\d\d?)\ positional\ arguments?\ but\ (?P<given>\d\d?)\b
-      | missing\ \d\d?\ required\ (?:positional|keyword-only)\ arguments?:\ (?P<missing>(?:'{_NAME}'(?:,?\ (?:and\ )?)?){{1,12}})
+      | missing\ \d\d?\ required\ (?:positional|keyword-only)\ arguments?:
+        \ (?P<missing>(?:'{_NAME}'(?:,?\ (?:and\ )?)?){{1,12}})
     )""",
     re.VERBOSE | re.ASCII,
 )

@@ -53,6 +53,13 @@ def wraps(outer: Failure, root: Failure) -> bool:
     return is_a_reason and bool(found) and not (outer.known or has_own_reason)
 
 
+def is_its_traceback(root: Failure, quoted: Failure) -> bool:
+    """Whether an error that is quoted without frames is a program's own word on a failed import of the same package."""
+    modules = {symptom.values.get("module", "").partition(".")[0] for symptom in root.known if symptom.area == "import"}
+    words = set(re.findall(r"\w+", quoted.text.lower()))
+    return not (quoted.frames or quoted.known or root.survived) and "importerror" in words and bool(modules & words)
+
+
 def are_adjacent(one: Failure, other: Failure, reading: Reading) -> bool:
     earlier, later = sorted((one, other), key=lambda failure: failure.line)
     end = earlier.traceback.last_line if earlier.traceback else earlier.line

@@ -24,8 +24,10 @@ _CRASH = (
     "|KeyboardInterrupt|StopIteration"
 )
 # People often quote Python's own messages without the type.
-_UNTYPED = r"(?P<AttributeError>(?:type object '\w{1,80}'|'[\w.]{1,120}' object) has no attribute '.{1,200})|" + (
-    r"(?<![\w.])(?P<TypeError>[\w.]{1,160}\(\) (?:got an unexpected keyword|missing \d{1,2} required \S+) argument.{1,200})"
+_UNTYPED = (
+    r"(?P<AttributeError>(?:type object '\w{1,80}'|'[\w.]{1,120}' object) has no attribute '.{1,200})"
+    r"|(?<![\w.])(?P<TypeError>[\w.]{1,160}\(\) "
+    r"(?:got an unexpected keyword|missing \d\d? required \S+|takes (?:from \d+ to )?\d+ positional) argument.{1,200})"
 )
 _EXCEPTION = re.compile(
     rf"(?<![\w.]){EXCEPTION_NAME}(?::|$)(?P<message>.{{0,300}})"
@@ -34,7 +36,7 @@ _EXCEPTION = re.compile(
 )
 # Far quicker to look for, and on every line that holds an exception.
 _EXCEPTION_CUE = re.compile(
-    rf"(?:Error|Exception|\.[A-Z]\w{{1,40}}: |has no attribute|\(\) (?:got an|missing)|{_CRASH}).*", re.MULTILINE
+    rf"(?:Error|Exception|\.[A-Z]\w{{1,40}}: |has no attribute|\(\) (?:got an|missing|takes)|{_CRASH}).*", re.MULTILINE
 )
 _OTHER_WARNING = re.compile(r"Warning: (?<=[a-z]Warning: )")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from envtriage.cli.inputs import FOLDER
+from envtriage.cli.inputs import FOLDER, OFFLINE
 
 _INCOMPLETE, _INTERRUPTED = 2, 130
 _REPOSITORY = re.compile(r"(?:https://github\.com/)?([\w-]+/(?!\.\.?/?$)[\w.-]+?)(?:\.git)?/?", re.ASCII)
@@ -33,6 +33,7 @@ def _only_one(_context: click.Context, _option: click.Parameter, files: tuple[st
 )
 @click.option("--settings", metavar="FILE", help="Try these settings in place of the repository's.")
 @click.option("--project", type=FOLDER, metavar="FOLDER", help="Read the project's requirements from this folder.")
+@OFFLINE
 @click.option("--releases", metavar="FILE", help="Read the releases that `project` goes by from gh's list of them.")
 @click.option("--label", "labels", metavar="NAME", multiple=True, help="Only issues with this label. May be repeated.")
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only issues opened on or after this day.")
@@ -50,6 +51,7 @@ def command(
     export: str | None,
     settings: str | None,
     project: Path | None,
+    offline: bool,
     releases: str | None,
     labels: tuple[str, ...],
     since: datetime | None,
@@ -73,6 +75,7 @@ def command(
     from envtriage.backtest.selection import Selection
     from envtriage.cli.backtest.output import report
     from envtriage.cli.backtest.run import Run
+    from envtriage.index.settling import UsersIndex
 
     if (repository is None) == (export is None):
         raise click.UsageError("Give either OWNER/REPO or --from FILE.")
@@ -84,7 +87,7 @@ def command(
         raise click.BadParameter("this would overwrite the export.", param_hint="--html")
     selection = Selection(labels, since and since.date(), until and until.date(), limit)
     name = "standard input" if export == "-" else Path(export).name if export else _repository_name(repository)
-    run = Run(name, settings, bot_login, as_json, releases, project)
+    run = Run(name, settings, bot_login, as_json, releases, project, UsersIndex(offline, cache_dir))
     try:
         with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
             if export:

@@ -8,6 +8,7 @@ from envtriage.backtest.releases import read_releases
 from envtriage.backtest.rows import Bench, Row
 from envtriage.cli.inputs import UnreadableInput, read_input
 from envtriage.diagnosis.case.project import Project
+from envtriage.index.settling import UsersIndex
 from envtriage.project_files import read_folder
 from envtriage.triage.config import Config
 from envtriage.triage.outdated import Release
@@ -26,6 +27,7 @@ class Run:
     with_json: bool
     releases: str | None = None
     project_folder: Path | None = None
+    index: UsersIndex = field(default_factory=UsersIndex)
     config: Config = field(default_factory=Config)
     rows: list[Row] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -50,7 +52,7 @@ class Run:
             self.remarks.append(f"The project's requirements: {', '.join(files)}.")
         elif self.project_folder:
             self.remarks.append("The folder of `--project` declares no requirement.")
-        return Bench(self.config, self.bot_login, self.with_json, releases, project)
+        return Bench(self.config, self.bot_login, self.with_json, releases, project, self.index)
 
 
 def _read_releases(name: str) -> tuple[Release, ...]:

@@ -5,6 +5,9 @@ from functools import cached_property
 
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
 
+CONSTRAINTS = "constraints"
+"""The group of what bounds every install, but asks for nothing."""
+
 
 @dataclass(frozen=True)
 class Declared:

@@ -6,7 +6,7 @@ from packaging.version import Version as Release
 
 from envtriage import atlas
 from envtriage.diagnosis.case.case import Case, once_for_each_case
-from envtriage.diagnosis.case.project import Declared
+from envtriage.diagnosis.case.project import CONSTRAINTS, Declared
 from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage.diagnosis.queries.wheels.places import python_series
@@ -45,12 +45,17 @@ def project_requirements(case: Case) -> dict[str, Requirement]:
     """What the project's files and the settings' `supported` entries require of each package, where they bound it.
 
     Side files and extras are often alternatives, so they count only where they agree, or one lock file holds them all.
+    Main files that contradict each other bound nothing.
     """
     bounds: dict[str, list[str]] = {}
     for package, entries in declared_here(case).items():
-        main = [one.specifier for one in entries if not one.group or case.project.locked is not None]
-        others = {one.specifier for one in entries if one.specifier}
-        bounds[package] = main or (list(others) if len(others) == 1 else [])
+        is_locked = case.project.locked is not None
+        main = [
+            one for one in entries if one.group in ("", CONSTRAINTS) or (is_locked and one.file == "pyproject.toml")
+        ]
+        specifiers = list(dict.fromkeys(without_labels(one.specifier) for one in main or entries if one.specifier))
+        agree = releases.overlap(",".join(specifiers), "") if main else len(specifiers) == 1
+        bounds[package] = specifiers if agree else []
     for one in case.project.supported:
         bounds.setdefault(one.package, []).append(one.specifier)
     joined = {name: ",".join(dict.fromkeys(map(without_labels, filter(None, own)))) for name, own in bounds.items()}

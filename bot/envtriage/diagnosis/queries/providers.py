@@ -11,7 +11,7 @@ from envtriage import atlas
 from envtriage.diagnosis.case.case import Case, once_for_each_case
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.knowledge import packages
-from envtriage.diagnosis.knowledge.vocabulary import Version
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
 from envtriage.wheels.questions import Metadata, Releases
 from envtriage_parsers import Role
 from envtriage_parsers.details.code import Typed, typed_versions
@@ -50,7 +50,9 @@ def package_at(case: Case, frame: Frame) -> str | None:
 
 def shown_among(case: Case, rivals: Sequence[str]) -> str | None:
     """The one of several distributions that the reports, the reporter or the project name."""
-    named = {*(one.package for one in typed(case)), *(one.package for one in case.project.declared)}
+    # People say "mmcv" or "onnxruntime" for any of the distributions of that module.
+    said = (one.package for one in typed(case) if packages.module_of(one.package) != one.package)
+    named = {*said, *(one.package for one in case.project.declared)}
     in_reports = [name for name in rivals if case.machine.all(name, Role.INSTALLED)]
     return next(iter(in_reports or [name for name in rivals if name in named]), None)
 
@@ -86,6 +88,13 @@ def offered(case: Case, package: str, signs: Sequence[Sign]) -> Sequence[atlas.R
     """The releases on the index, or else those in the atlas."""
     listed = case.inquiry.ask(Releases(package), signs)
     return listed or [one for one in atlas.releases(package) if one.was_out_by(case.inquiry.until)]
+
+
+def releases_for(case: Case, wanted: Requirement, signs: Sequence[Sign]) -> Sequence[atlas.Release]:
+    """The package's releases: the atlas's if one of them meets the requirement, and else the index's."""
+    known = atlas.releases(wanted.package)
+    is_known = any(wanted.accepts(Version(str(one.version))) for one in reversed(known))
+    return known if is_known or not may_read(case, wanted.package) else offered(case, wanted.package, signs)
 
 
 def metadata(case: Case, package: str, version: Release, signs: Sequence[Sign]) -> atlas.Release | None:

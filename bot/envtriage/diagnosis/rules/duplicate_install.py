@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from envtriage.diagnosis.advice.goals.installs import ONE_OF_SEVERAL, OneDistribution
+from envtriage.diagnosis.advice.goals.installs import ONE_OF_SEVERAL, OneDistribution, OnlyHolder
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.machine import Machine
 from envtriage.diagnosis.faults import ALL_GPU_WORK, EVERY_VENDOR, NOTHING, Area, Cause, Fault, fault_behind
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.knowledge import releases, tables
+from envtriage.diagnosis.knowledge import packages, releases, tables
 from envtriage.diagnosis.queries import imports, loaded
+from envtriage.diagnosis.queries.names.from_errors import Lookup, missing_names
+from envtriage.wheels.questions import HasName, When
 from envtriage_parsers import Fact, Role, State
 from envtriage_parsers.modules import WITH_RIVALS
 from envtriage_parsers.versions import numbers, package_name
@@ -33,6 +35,29 @@ def find(case: Case) -> Iterator[Fault]:
     for framework in WITH_RIVALS:
         if fault := _rivals(case, framework):
             yield fault
+    yield from _parts_of_two_rivals(case)
+
+
+def _parts_of_two_rivals(case: Case) -> Iterator[Fault]:
+    """A submodule that only one distribution has is there but empty, since another's compiled code lies over it."""
+    for name in missing_names(case):
+        usual, *rivals = packages.holders_of(name.path) or [""]
+        if not rivals or name.lookup is not Lookup.ATTRIBUTE or "." not in name.parent:
+            continue
+        probe = HasName(name.parent, name.path.rpartition(".")[2])
+        answer = case.inquiry.ask(When(usual, probe), name.signs)
+        if not (answer and answer.history.never and answer.history.read) or answer.raising:
+            continue
+        for rival in rivals:
+            if not (answer := case.inquiry.ask(When(rival, probe), name.signs)):
+                break
+            if answer.history.releases and not answer.raising:
+                summary = (
+                    f"{quote(name.parent)} comes with {rival}, which has {quote(probe.name)} in it. "
+                    f"Yours lacks that, so another distribution has overwritten the code of {quote(name.top)}."
+                )
+                yield Fault(summary, OnlyHolder(name.top, rival), name.signs)
+                break
 
 
 def _summary(names: Sequence[str]) -> str:
@@ -94,7 +119,7 @@ CAUSE = Cause(
         "`onnxruntime` and `onnxruntime-gpu`, or cuDNN's wheels for CUDA 12 and 13, install into one folder. The "
         "later install wins, and removing one breaks the other."
     ),
-    raised="both are installed, and the failure is in what they share.",
+    raised="both are installed, and the failure is in what they share; or a submodule of one is there but empty.",
     silent="both are installed and nothing fails. Then it is a note.",
     remedy="uninstall both, then install one.",
     vendors=EVERY_VENDOR,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from envtriage.diagnosis.advice.goals.declared import Installed
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.case.project import Declared
+from envtriage.diagnosis.case.project import CONSTRAINTS, Declared
 from envtriage.diagnosis.faults import EVERY_VENDOR, Cause, Fault
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import packages
@@ -24,7 +24,9 @@ def find(case: Case) -> Iterator[Fault]:
             continue
         holders = packages.likely_holders_of(module)
         entry = min(
-            (one for name in holders for one in declared.get(name, ())), key=lambda one: bool(one.group), default=None
+            (one for name in holders for one in declared.get(name, ()) if one.group != CONSTRAINTS),
+            key=lambda one: bool(one.group),
+            default=None,
         )
         if entry:
             names = {*holders, package_name(module)}
@@ -32,12 +34,12 @@ def find(case: Case) -> Iterator[Fault]:
                 fact for name in names for fact in case.machine.all(name, Role.INSTALLED, Role.LOADED, Role.STATED)
             ]
             said = [one for one in case.shown("says-installed") if names & packages_said_to_be_installed(one)]
-            summary = f"The project declares {quote(entry.package)} {_where(entry)}, but the Python that runs the program lacks it."
+            summary = f"The project declares {quote(entry.package)} {_where(entry)}, but your Python lacks it."
             yield Fault(summary, Installed(entry), [sign], contrary=[*listed, *said])
 
 
 def _where(entry: Declared) -> str:
-    is_its_own_group = entry.file.endswith(".txt")
+    is_its_own_group = entry.group == entry.file
     return f"in {quote(entry.file)}" + (f", under {quote(entry.group)}" if entry.group and not is_its_own_group else "")
 
 

@@ -24,10 +24,10 @@ from envtriage.diagnosis.knowledge import tables
 from envtriage.diagnosis.knowledge.torch_wheels import torch_wheels
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
 from envtriage.diagnosis.queries.names.from_errors import MissingName, missing_names
+from envtriage.diagnosis.queries.providers import releases_for
 from envtriage.diagnosis.queries.wheels.places import (
     Place,
     describe,
-    fitting_releases,
     places_that_list,
     places_without,
     possible_places,
@@ -84,9 +84,9 @@ def _no_wheel(case: Case, wanted: Requirement, where: str, signs: Sequence[Sign 
     )
 
 
-def _fitting(wanted: Requirement) -> list[atlas.Release]:
+def _fitting(case: Case, wanted: Requirement, signs: Sequence[Sign]) -> list[atlas.Release]:
     """Empty where they are only source archives: no other Python or platform would have a wheel either."""
-    fitting = fitting_releases(wanted)
+    fitting = [one for one in releases_for(case, wanted, signs) if wanted.accepts(Version(str(one.version)))]
     return [] if all(release.is_source_only for release in fitting) else fitting
 
 
@@ -110,7 +110,7 @@ def _pip_finds_nothing(case: Case) -> Iterator[Fault]:
             )
         elif any(wanted.accepts(Version(version)) for version in listed):
             continue
-        elif where := _by_the_list(case, wanted, listed) or _by_the_place(case, wanted, signs[0]):
+        elif where := _by_the_list(case, wanted, listed, signs) or _by_the_place(case, wanted, signs):
             yield _no_wheel(case, wanted, where, signs)
 
 
@@ -126,9 +126,9 @@ def _python_that_was_ignored(case: Case, wanted: Requirement, listed: Sequence[s
     return None
 
 
-def _by_the_list(case: Case, wanted: Requirement, listed: Sequence[str]) -> str | None:
+def _by_the_list(case: Case, wanted: Requirement, listed: Sequence[str], signs: Sequence[Sign]) -> str | None:
     versions = {version for text in listed if (version := atlas.public_version(text))}
-    known, fitting = atlas.releases(wanted.package), _fitting(wanted)
+    known, fitting = releases_for(case, wanted, signs), _fitting(case, wanted, signs)
     if not (known and versions):
         return None
     nearest = fitting[0].version if fitting else atlas.public_version(wanted.lowest.text)
@@ -137,7 +137,7 @@ def _by_the_list(case: Case, wanted: Requirement, listed: Sequence[str]) -> str 
     if not nearest or not (fitting or is_early) or (is_early and _could_be_a_typo(nearest, versions, known)):
         return None
     places = places_without(fitting, possible_places(case))
-    places = places_that_list(wanted.package, versions, nearest, places)
+    places = places_that_list(known, versions, nearest, places)
     return describe(places, fitting) if places else None
 
 
@@ -147,13 +147,13 @@ def _could_be_a_typo(wanted: Release, listed: Collection[Release], known: Sequen
     return is_listed_before and any(wanted < version <= known[0].version for version in listed)
 
 
-def _by_the_place(case: Case, wanted: Requirement, sign: Sign) -> str | None:
+def _by_the_place(case: Case, wanted: Requirement, signs: Sequence[Sign]) -> str | None:
     if case.shown("index-unreachable") or not (python_of(case) or case.platform):
         return None
-    places, fitting = possible_places(case), _fitting(wanted)
+    places, fitting = possible_places(case), _fitting(case, wanted, signs)
     if fitting and places_without(fitting, places) == places:
         return describe(places, fitting)
-    index = cuda_index_above(sign)
+    index = cuda_index_above(signs[0])
     if index and wanted.package in ("torch", "torchvision", "torchaudio") and _lacks_variant(index, places):
         return f"your Python and platform on the {quote(index)} index."
     return None
@@ -171,7 +171,7 @@ def _lacks_variant(variant: str, places: Sequence[Place]) -> bool:
 def _installer_says_so(case: Case) -> Iterator[Fault]:
     for sign in case.shown("no-wheel-with-tag", "no-candidates")[:_MOST_REQUESTS]:
         wanted = _requirement_in(sign)
-        places, fitting = possible_places(case), _fitting(wanted) if wanted else []
+        places, fitting = possible_places(case), _fitting(case, wanted, [sign]) if wanted else []
         lacking = places_without(fitting, places) if fitting and python_of(case) else None
         signs = case.shown("no-wheel-with-tag", "no-candidates")
         if wanted and lacking and (lacking == places or sign.kind == "no-wheel-with-tag"):
@@ -232,7 +232,7 @@ def _built_for_want_of_a_wheel(case: Case) -> Iterator[Fault]:
 
 def _without_wheel(case: Case, wanted: Requirement, archive: Sign) -> str | None:
     """Unless it is told to, an installer takes an archive only where no wheel fits."""
-    places, fitting = possible_places(case), _fitting(wanted)
+    places, fitting = possible_places(case), _fitting(case, wanted, [one for one in case.errors if _is_of_a_build(one)])
     lacking = places_without(fitting, places) if fitting else []
     is_shown_by_archive = not (python_of(case) or forbids_wheels(archive.reading))
     return describe(lacking, fitting) if lacking and (lacking == places or is_shown_by_archive) else None

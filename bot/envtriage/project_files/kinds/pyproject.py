@@ -1,8 +1,9 @@
 """pyproject.toml: the standard tables, and those of setuptools, uv and Poetry."""
 
+from envtriage.diagnosis.case.project import CONSTRAINTS
 from envtriage.project_files.kinds import poetry
 from envtriage.project_files.kinds.toml_file import Table, each_of, read_toml, table_at
-from envtriage.project_files.statement import CONSTRAINTS, Statement, Weight
+from envtriage.project_files.statement import Statement, Weight
 
 
 def read(text: str, statement: Statement) -> None:

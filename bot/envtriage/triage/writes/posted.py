@@ -8,6 +8,7 @@ from envtriage.triage.comment.rendering import standing_of
 from envtriage.triage.thread.marker import Kind, lead_cause
 from envtriage.triage.thread.thread import Comment, Thread
 from envtriage.triage.verdict import Verdict
+from envtriage.wheels.questions import Unknown
 
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,99})(?!`)(.{1,1000}?)(?<!`)\1(?!`)")
 _PATH_OR_FILE = re.compile(r"(?<![\w:/.+-])[\w.~-]{0,99}[/\\][^`\s]+|`[^`]{1,200}\.(?:txt|log|json|md)`")
@@ -27,16 +28,21 @@ def stands_without_a_new_fact(thread: Thread, verdict: Verdict) -> bool:
     is_named = cause in (finding.cause for finding in verdict.suspected)
     is_set_aside = cause in verdict.config.disabled_causes or cause in (one.finding.cause for one in verdict.silenced)
     has_own_answer = verdict.replies or any(finding.cause not in CAUSES for finding in verdict.suspected)
-    return not (is_named or is_set_aside or has_own_answer or _has_a_new_fact(thread, verdict, comment))
+    if is_named or is_set_aside or has_own_answer:
+        return False
+    # With the index out of reach, nothing tells whether a new fact speaks against it.
+    is_unchecked = verdict.diagnosis.unknown not in (None, Unknown.OFFLINE) and not verdict.suspected
+    return not (_is_outdated(verdict, comment) or (_has_a_later_fact(thread, verdict, comment) and not is_unchecked))
 
 
-def _has_a_new_fact(thread: Thread, verdict: Verdict, comment: Comment) -> bool:
-    """Whether a report or an error came later, or an edit changed what the comment quotes or sums up."""
+def _has_a_later_fact(thread: Thread, verdict: Verdict, comment: Comment) -> bool:
+    """Whether a report or an error came after the comment."""
     later = sum((one.created_at or one.updated_at) >= comment.updated_at for one in thread.by_author_after(comment.id))
-    if any(
-        reading.reports or reading.failures for reading in verdict.readings[max(len(verdict.readings) - later, 1) :]
-    ):
-        return True
+    return any(one.reports or one.failures for one in verdict.readings[max(len(verdict.readings) - later, 1) :])
+
+
+def _is_outdated(verdict: Verdict, comment: Comment) -> bool:
+    """Whether the thread no longer shows what the comment quotes or sums up."""
     text = " ".join(" ".join(line.split()) for reading in verdict.readings for line in reading.lines)
     evidence = (
         span[2] for line in comment.body.splitlines() if line.startswith(">") for span in _CODE_SPAN.finditer(line)

@@ -37,7 +37,7 @@ def edits_by_hand(plan: Plan, project: Project) -> str | None:
             f"In pyproject.toml, take out {listed(map(quote, declared))} or what requires that{coming}. "
             "Then run `uv pip uninstall` on them all, and `uv sync --inexact`"
         )
-    if sourced := [one.package for one in plan.installs if one.package in project.sourced and not one.index]:
+    if sourced := [one.package for one in plan.installs if one.package in project.from_elsewhere and not one.index]:
         first = f"Run `uv pip uninstall` on {listed(map(quote, leaving))}. " if leaving else ""
         return (
             f"{first}pyproject.toml names a source for {listed(map(quote, sourced))}, so make any change there. "

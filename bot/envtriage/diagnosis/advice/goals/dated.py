@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from envtriage import atlas
-from envtriage.diagnosis.advice.goals.packages import Within, moves_into
+from envtriage.diagnosis.advice.goals.packages import Within, moves_into, other_pythons_for
 from envtriage.diagnosis.advice.solving.situation import Situation
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases
@@ -67,22 +67,11 @@ class Meets:
 
 def _when_out_of_reach(pin: Requirement, situation: Situation) -> str:
     """The advice where the project's own requirement would mend the failure, but no command for it was found."""
-    stack = situation.stack
-    admitted = [
-        one
-        for one in providers.offered(situation.case, pin.package, situation.signs)
-        if pin.accepts(Version(str(one.version)))
-    ]
-    pythons = [
-        one
-        for one in ("3.6", "3.7", *releases.PYTHONS)
-        if any(release.installs_on(one, stack.platform) for release in admitted)
-    ]
-    if pythons and stack.python and stack.python not in pythons:
-        span = " to ".join(dict.fromkeys(pythons[:1] + pythons[-1:]))
-        return f"The project requires {quote(pin)}, which has no wheel for your Python. Make the environment again with Python {span}"
-    if pin.package == "torch" and situation.machine.gpus and pythons:
-        return f"The project requires {quote(pin)}, but no build of that suits your GPU and what else you have. Keep your torch, and patch the code"
+    required = f"The project requires {quote(pin)}"
+    if pythons := other_pythons_for(pin, situation):
+        return f"{required}, which has no wheel for your Python. Make the environment again with Python {pythons}"
+    if pin.package == "torch" and situation.machine.gpus and situation.stack.torch:
+        return f"{required}, but no build of that suits your GPU and what else you have. Patch the code instead"
     return f"Make an environment with the project's own requirements, which have {quote(pin)}"
 
 

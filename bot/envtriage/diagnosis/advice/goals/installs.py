@@ -8,10 +8,10 @@ from envtriage.diagnosis.advice.goals import search_paths
 from envtriage.diagnosis.advice.goals.framework_builds import usable_cuda_majors
 from envtriage.diagnosis.advice.goals.in_words import InWords
 from envtriage.diagnosis.advice.goals.packages import keep_custom_torch
-from envtriage.diagnosis.advice.solving.situation import Situation
+from envtriage.diagnosis.advice.solving.situation import Situation, listed
 from envtriage.diagnosis.advice.solving.stack import Stack
 from envtriage.diagnosis.findings import quote
-from envtriage.diagnosis.knowledge import variants
+from envtriage.diagnosis.knowledge import packages, variants
 from envtriage.diagnosis.plans import Change, How, Install, Plan, Remove, Rename, SetVariable
 from envtriage.diagnosis.queries import culprits
 from envtriage_parsers import Fact, Role, paths
@@ -166,3 +166,15 @@ class InstalledCopyImported:
             yield Plan(text, (search_paths.without(situation, "PYTHONPATH", *offenders),))
             yield Plan(text)
         yield from NoLocalCopy(path).plans(situation)
+
+
+@dataclass(frozen=True)
+class OnlyHolder:
+    """One distribution alone installs the module. No report says which others are there, so there is no command."""
+
+    module: str
+    keep: str
+
+    def plans(self, situation: Situation) -> Iterator[Plan]:
+        rivals = listed(map(quote, packages.holders_of(self.module)))
+        yield Plan(f"Uninstall whichever you have of {rivals}, and then install only {quote(self.keep)}")

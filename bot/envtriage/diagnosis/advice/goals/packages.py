@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from envtriage import atlas
 from envtriage.diagnosis.advice.goals.in_words import InWords
+from envtriage.diagnosis.advice.goals.pythons import EVERY_PYTHON, span_of
 from envtriage.diagnosis.advice.solving import on_demand
 from envtriage.diagnosis.advice.solving.situation import Situation, plan_of
 from envtriage.diagnosis.advice.solving.stack import Stack
@@ -15,6 +16,7 @@ from envtriage.diagnosis.knowledge.vendors import PROFILES
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
 from envtriage.diagnosis.plans import How, Install, Plan
 from envtriage.diagnosis.queries import culprits, providers
+from envtriage.diagnosis.queries.declared import project_requirements
 from envtriage.diagnosis.queries.wheels.torch import fitting_wheels
 from envtriage.wheels.questions import Releases
 from envtriage_parsers.versions import numbers, package_name, series_of
@@ -79,18 +81,23 @@ class Within:
         is_blind = package == "triton" and not stack.is_listed and not stack.version("torch")
         for plan in () if is_blind else moves_into(wanted, situation, text):
             is_as_worded = goes_back and plan.installs[0].package == package
-            verb = _verb_for(plan.installs, is_newer=not goes_back and "<" not in self.specifier)
+            verb = _verb_for(
+                [one for one in plan.installs if one.package == package] or plan.installs,
+                is_newer=not goes_back and "<" not in self.specifier,
+            )
             yield plan if is_as_worded else replace(plan, text=plan.text.replace(text.partition("{}")[0], f"{verb} "))
+        needs_python = other_pythons_for(wanted, situation)
         lacks_facts = package in atlas.packages() and (is_blind or not stack.version(package))
         if not goes_back:
             together = " and its companions, in the same variant" if package in ("torch", *variants.LABELLED) else ""
             target = f"to {quote(wanted)}" if self.specifier else quote(package)
             verb = "Move" if "<" in self.specifier else "Upgrade"
-            text = f"{verb} {target}{together}. That may take a newer Python. Or use an older release of {caller}"
+            python = f"That takes Python {needs_python}" if needs_python else "That may take a newer Python"
+            text = f"{verb} {target}{together}. {python}. Or use an older release of {caller}"
             yield _out_of_reach(package, situation) or Plan(text, lacks_facts=lacks_facts)
             return
         why = "is not known to be safe here" if lacks_facts else "does not fit your Python or what else is required"
-        why = f"Going back to {quote(wanted)} {why}"
+        why = f"Going back to {quote(wanted)} {f'takes Python {needs_python}' if needs_python else why}"
         if first := self.mended_caller:
             yield from moves_into(
                 Requirement(first.package, f">={first.version}"), situation, f"{why}, so install {{}}"
@@ -99,6 +106,15 @@ class Within:
             newer = moves_into(Requirement(named, ""), situation, f"{why}, so try {{}}")
             yield from (replace(plan, lacks_facts=lacks_facts) for plan in newer)
         yield Plan(f"{upgrade if first else f'Upgrade or patch {caller}'}. {why}", lacks_facts=lacks_facts)
+
+
+def other_pythons_for(wanted: Requirement, situation: Situation) -> str | None:
+    """The Pythons that have a release which meets this, as in "3.8 to 3.11". None unless this one has none."""
+    stack = situation.stack
+    known = providers.releases_for(situation.case, wanted, situation.signs) if stack.python else ()
+    fitting = [one for one in known if wanted.accepts(Version(str(one.version)))]
+    pythons = [python for python in EVERY_PYTHON if any(one.installs_on(python, stack.platform) for one in fitting)]
+    return span_of(pythons, situation) if pythons and stack.python not in pythons else None
 
 
 def _verb_for(installs: Sequence[Install], is_newer: bool) -> str:
@@ -116,7 +132,9 @@ def _out_of_reach(package: str, situation: Situation) -> Plan | None:
 
 def moves_into(wanted: Requirement, situation: Situation, text: str) -> Iterator[Plan]:
     stack, package = situation.stack, wanted.package
-    installed = stack.version(package)
+    installed, declared = stack.version(package), project_requirements(situation.case).get(package)
+    if declared and not wanted.specifier and not installed:
+        wanted = declared
     known = atlas.releases(package)
     is_in_atlas = any(wanted.accepts(Version(str(one.version))) for one in reversed(known))
     if not is_in_atlas and (offered := _on_the_index(package, situation)):

@@ -1,6 +1,6 @@
 """Goals for which Python runs the program, and for a wheel that fits it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from envtriage import atlas
@@ -12,9 +12,11 @@ from envtriage.diagnosis.knowledge import releases, variants
 from envtriage.diagnosis.knowledge.torch_wheels import default_wheel
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor
 from envtriage.diagnosis.plans import Install, Plan
+from envtriage.diagnosis.queries import providers
+from envtriage.diagnosis.queries.declared import runs_on
 from envtriage.diagnosis.queries.environment import Installer
 from envtriage.diagnosis.queries.wheels.torch import fitting_wheels
-from envtriage_parsers.versions import package_name
+from envtriage_parsers.versions import numbers, package_name
 
 OTHER_PYTHON = InWords(
     "Use a Python that it supports, on a platform that it has wheels for, or a release of it that supports yours."
@@ -28,7 +30,15 @@ OWN_PACKAGES = InWords("Take the other Python's folder off `PYTHONPATH`, and ins
 REPORT_OF_THE_PROGRAM = InWords("Make the report with the Python that runs the program. In a notebook, use `%run`.")
 
 _VENDORS = {"cu": Vendor.NVIDIA, "ro": Vendor.AMD, "xp": Vendor.INTEL}
-_EVERY_PYTHON = tuple(f"3.{minor}" for minor in range(7, 16))
+EVERY_PYTHON = tuple(f"3.{minor}" for minor in range(7, 16))
+
+
+def span_of(pythons: Sequence[str], situation: Situation) -> str:
+    """These Pythons in words, without those that the project rules out. Where it rules out all, that is said."""
+    admitted = [python for python in pythons if runs_on(situation.case, python)]
+    ends = admitted or pythons
+    span = f"{ends[0]} or later" if ends[-1] == EVERY_PYTHON[-1] else " to ".join(dict.fromkeys((ends[0], ends[-1])))
+    return span if admitted else f"{span}, although the project asks for {quote(situation.case.project.pythons)}"
 
 
 @dataclass(frozen=True)
@@ -38,20 +48,27 @@ class WheelForThisPython:
     wanted: Requirement
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        stack, known = situation.stack, atlas.releases(self.wanted.package)
+        stack, known = situation.stack, providers.releases_for(situation.case, self.wanted, situation.signs)
         specifier = self.wanted.specifier.partition("+")[0]
         asked = [one for one in known if releases.satisfies(str(one.version), specifier)]
-        pythons = [python for python in _EVERY_PYTHON if any(one.has_wheel(python, stack.platform) for one in asked)]
+        pythons = [python for python in EVERY_PYTHON if any(one.has_wheel(python, stack.platform) for one in asked)]
         if not (asked and stack.python) or stack.python in pythons:
             yield Plan(OTHER_PYTHON.text.removesuffix("."), lacks_facts=bool(asked and not stack.python))
             return
-        span = " to ".join(dict.fromkeys(pythons[:1] + pythons[-1:]))
-        text = f"Make the environment again with Python {span}" if pythons else "Use a platform that it has wheels for"
+        text = (
+            f"Make the environment again with Python {span_of(pythons, situation)}"
+            if pythons
+            else "Use a platform that it has wheels for"
+        )
         usable = [one for one in known if stack.pythons_of(one)]
         later = [one for one in usable if one.version > asked[-1].version]
         # The last patch of the nearest series.
         series = [one for one in later if one.version.release[:2] == later[0].version.release[:2]] or usable
-        if series and self.wanted.package not in variants.COMPANIONS:
+        if (
+            series
+            and self.wanted.package not in variants.COMPANIONS
+            and atlas.release(self.wanted.package, series[-1].version)
+        ):
             wish = _wish_for(self.wanted, str(series[-1].version), situation)
             yield from situation.solved(f"{text}. Or, if the project accepts another release, install {{}}", wish)
         yield Plan(text)
@@ -131,7 +148,13 @@ class PythonBefore:
     python: str
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        yield Plan(f"Upgrade that package, or make the environment again with a Python before {self.python}")
+        earlier = [one for one in EVERY_PYTHON if numbers(one) < numbers(self.python)]
+        python = (
+            f"Python {span_of(earlier, situation)}"
+            if situation.case.project.pythons and earlier
+            else f"a Python before {self.python}"
+        )
+        yield Plan(f"Upgrade that package, or make the environment again with {python}")
 
 
 @dataclass(frozen=True)
@@ -139,6 +162,5 @@ class PythonFrom:
     python: str
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        yield Plan(
-            f"Make the environment again with Python {self.python} or later, or use an older release of that package"
-        )
+        later = span_of([one for one in EVERY_PYTHON if numbers(one) >= numbers(self.python)], situation)
+        yield Plan(f"Make the environment again with Python {later}, or use an older release of that package")

@@ -67,10 +67,11 @@ def _hold(required: Requirement, how: How, situation: Situation) -> Install | No
     """The project's range for a package that the installer may move along, so that it stays within that."""
     name, installed = required.package, situation.stack.version(required.package)
     declared = project_requirements(situation.case).get(name)
-    stays = releases.admits_only(declared.specifier, required.specifier) if declared and not installed else True
-    is_met = required.accepts(Version(installed)) if installed else stays
-    return (
-        Install(name, f"{declared.specifier},{required.specifier}".strip(","), previous=installed, how=how)
-        if declared and not is_met
-        else None
+    if not declared or releases.satisfies("99999", declared.specifier):
+        return None
+    stays = (
+        required.accepts(Version(installed))
+        if installed
+        else releases.admits_only(declared.specifier, required.specifier)
     )
+    return None if stays else Install(name, declared.specifier, previous=installed, how=how)

@@ -85,7 +85,7 @@ def plan_of(text: str, installs: tuple[Install, ...], stack: Stack, highest_pyth
 
 
 def _in_words(install: Install) -> str:
-    is_pinned = install.specifier == f"=={install.version}"
+    is_pinned = f"=={install.version}" in install.specifier.split(",")
     return f"{install.package} {install.version}" if is_pinned else quote(install.package + install.specifier)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from envtriage_parsers import Reading, State
-from envtriage_parsers.details.chains import are_adjacent, is_on_gpu, leads_to, wraps
+from envtriage_parsers.details.chains import are_adjacent, is_its_traceback, is_on_gpu, leads_to, wraps
 from envtriage_parsers.errors.failures import Failure
 
 Ending = tuple[Failure, ...]
@@ -38,11 +38,13 @@ def _roots_beside(ending: Ending, failures: Sequence[Failure], reading: Reading)
         for one in failures
         if one not in ending and one.known and not one.survived and are_adjacent(one, first, reading)
     )
-    return [
+    roots = [
         one
         for one in beside
         if wraps(first, one) or (one.line < first.line and is_on_gpu(one) and leads_to(one, first))
     ]
+    with_frames = [one for one in failures if one.frames]
+    return roots or [one for one in with_frames if len(with_frames) == 1 and is_its_traceback(one, first)]
 
 
 def ending_of_the_run(reading: Reading) -> Ending:

@@ -188,9 +188,13 @@ def _in_the_librarys_own_call(case: Case, sign: Sign, readings: Sequence[Clash])
     call = calls.failed_call(sign)
     frames = [frame for frame in sign.frames if not _is_only_a_wrapper(sign, frame)]
     package = providers.package_at(case, frames[-1]) if call and frames else None
-    if not (call and package) or call.name in _CONSTRUCTORS or any(one.tie.package == package for one in readings):
+    if not (call and package) or call.name in _CONSTRUCTORS:
         return None
     frame = frames[-1]
+    # An override may stand in a class that has its base's name.
+    is_overridable = calls.is_looked_up_on_self(calls.source_of(sign, frame), call.name)
+    if any(one.tie.package == package for one in readings) and not is_overridable:
+        return None
     probe = MakesOldCall(frame.file_in_package or "", calls.function_of(sign, frame), call.name, _misfit(call))
     answer = dated(case, package, probe, [sign])
     if not (answer and answer.history.releases):
@@ -203,7 +207,7 @@ def _in_the_librarys_own_call(case: Case, sign: Sign, readings: Sequence[Clash])
         )
     else:
         clause, wording = (
-            f"{callee} has parameters",
+            f"{callee} has the parameters",
             Wording("calls it with from {} on", "changed in {}", "calls it with {}"),
         )
     gap = _gap_in(case, Need([sign], clause, wording=wording), answer)

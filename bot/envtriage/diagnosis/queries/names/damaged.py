@@ -4,21 +4,14 @@ from envtriage import atlas
 from envtriage.atlas import Answer, History
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.findings import quote
+from envtriage.diagnosis.knowledge import packages
 from envtriage.diagnosis.queries import modules
+from envtriage.diagnosis.queries.names.dating import from_the_wheels
 from envtriage.diagnosis.queries.names.from_errors import Lookup, MissingName
 from envtriage_parsers.traits import Trait
 from envtriage_parsers.versions import series_of
 
 _IN_CODE = (Lookup.MODULE, Lookup.IMPORT, Lookup.ATTRIBUTE)
-# The atlas holds no names of these packages. Each has rivals that share its folder, so removing one empties the other.
-_IN_EVERY_RELEASE = frozenset(
-    {
-        *(f"onnxruntime.{name}" for name in ("InferenceSession", "SessionOptions", "get_device", "__version__")),
-        *(f"onnxruntime.{name}" for name in ("get_available_providers", "set_default_logger_severity")),
-        *(f"tensorflow.{name}" for name in ("__version__", "constant", "float32", "Tensor")),
-        *(f"cv2.{name}" for name in ("__version__", "imread", "VideoCapture")),
-    }
-)
 
 
 def is_from_an_empty_folder(case: Case, name: MissingName) -> bool:
@@ -39,7 +32,7 @@ def damage_behind(case: Case, name: MissingName) -> str | None:
     """What the missing name says of its package's files, as a sentence."""
     if is_from_an_empty_folder(case, name):
         return f"Python finds a folder {quote(name.parent)}, but the package's files are not in it."
-    if name.path in _IN_EVERY_RELEASE and not any(sign.has("partially-initialized") for sign in name.signs):
+    if _is_in_every_release_of_rivals(case, name):
         return f"{quote(name.path)} is missing, although every release of {name.top} has it."
     history = name.history
     if not (history and name.parent and name.lookup in _IN_CODE) or _may_be_lacking(name, history):
@@ -52,6 +45,15 @@ def damage_behind(case: Case, name: MissingName) -> str | None:
     if _is_in_the_installed_release(case, name, history):
         return f"{quote(name.path)} is missing, although your release of {history.package} has it."
     return None
+
+
+def _is_in_every_release_of_rivals(case: Case, name: MissingName) -> bool:
+    """Whether the name is always in a module that several distributions install. Removing one empties the other."""
+    has_rivals = name.parent == name.top and len(packages.holders_of(name.top)) > 1
+    if not has_rivals or name.lookup is Lookup.MODULE or any(sign.has("partially-initialized") for sign in name.signs):
+        return False
+    dated = from_the_wheels(case, name)
+    return bool(dated and dated.history.releases and dated.history.releases == dated.history.read)
 
 
 def _may_be_lacking(name: MissingName, history: History) -> bool:

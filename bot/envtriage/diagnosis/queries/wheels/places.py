@@ -8,7 +8,6 @@ from packaging.version import Version as Release
 from envtriage import atlas
 from envtriage.atlas import Platform
 from envtriage.diagnosis.case.case import Case
-from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
 from envtriage.diagnosis.queries.environment import Environment
 from envtriage_parsers.versions import numbers, series_of
 
@@ -61,20 +60,17 @@ def _platforms(case: Case) -> list[Platform]:
     return [likeliest, other[likeliest]] if likeliest in other else [likeliest]
 
 
-def fitting_releases(wanted: Requirement) -> list[atlas.Release]:
-    return [release for release in atlas.releases(wanted.package) if wanted.accepts(Version(str(release.version)))]
-
-
 def places_without(releases: Sequence[atlas.Release], places: Iterable[Place]) -> list[Place]:
     return [place for place in places if not any(map(place.takes, releases))]
 
 
-def places_that_list(package: str, listed: Collection[Release], wanted: Release, places: list[Place]) -> list[Place]:
+def places_that_list(
+    known: Sequence[atlas.Release], listed: Collection[Release], wanted: Release, places: list[Place]
+) -> list[Place]:
     """The places where pip would list these releases, and none between them and the wanted one.
 
     A mirror that lags, or an index with only some releases, gives a list that fits no place.
     """
-    known = atlas.releases(package)
     below = max((version for version in listed if version < wanted), default=None)
     above = min((version for version in listed if version > wanted), default=None)
     shown = [release for release in known if release.version in listed and not release.is_source_only]
