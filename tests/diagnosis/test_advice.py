@@ -39,7 +39,9 @@ def test_a_mistyped_import_is_not_blamed_on_a_pin():
     assert suspected(error + torch_report(packages=["vllm==0.8.5"])) == []
 
 
-@pytest.mark.parametrize(("python", "commands"), [("3.11.9", ('python -m pip install "numpy<1.24"',)), ("3.12.3", ())])
+@pytest.mark.parametrize(
+    ("python", "commands"), [("3.11.9", ('python -m pip install "numpy>=1.23,<1.24"',)), ("3.12.3", ())]
+)
 def test_numpy_is_held_back_only_to_where_it_has_wheels(python, commands):
     error = "AttributeError: module 'numpy' has no attribute 'float'.\n"
     assert lead(f"{error}I use Python {python}.").fix.commands == commands

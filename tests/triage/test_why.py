@@ -3,6 +3,7 @@
 import pytest
 
 from envtriage.diagnosis import CAUSES, Filing
+from envtriage.diagnosis.case.project import Project
 from envtriage.triage.config import load_config
 from envtriage.triage.config_warnings import warnings_about
 from envtriage.triage.thread.marker import Kind
@@ -65,7 +66,7 @@ def test_an_entry_replaces_the_built_in_cause_of_its_id():
     assert (silent.labels, silent.silenced[0].setting) == ((), "supported")
     assert f"has the id `{DRIVER}`" in silent.why
     assert [finding.fix.text for finding in speaking.suspected] == ["Ours."]
-    assert "also a built-in cause" in next(warnings_about(silent.config))
+    assert "also a built-in cause" in next(warnings_about(silent.config, Project()))
 
 
 @pytest.mark.parametrize("cause", sorted(CAUSES))

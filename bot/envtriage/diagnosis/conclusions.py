@@ -6,11 +6,13 @@ from itertools import islice
 
 from envtriage.diagnosis import relevance
 from envtriage.diagnosis.advice.commands.trust import Trust
+from envtriage.diagnosis.advice.goals.packages import Within
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.case.signs import Sign
 from envtriage.diagnosis.faults import Cause, Fault, Support
 from envtriage.diagnosis.findings import Confidence, Evidence, Finding
 from envtriage.diagnosis.judge import ruling_on
+from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage.diagnosis.planner import Planner
 from envtriage.diagnosis.queries.declared import missing_bound
 from envtriage.diagnosis.rules import CAUSES
@@ -113,8 +115,16 @@ def _finding(judged: _Judged, planner: Planner) -> Finding:
         finding,
         reason=judged.reason,
         rests_on_an_error=bool(fault.signs and shown),
-        bound=missing_bound(case, fault.bound),
+        bound=missing_bound(case, _bound_of(fault)),
     )
+
+
+def _bound_of(fault: Fault) -> Requirement | None:
+    """Whatever is mended by going back would have been spared by that upper bound."""
+    goal = fault.goal
+    if isinstance(goal, Within) and goal.specifier.startswith("<"):
+        return Requirement(goal.package, goal.specifier)
+    return fault.bound
 
 
 def _lines_of(support: Support, case: Case) -> list[Evidence]:

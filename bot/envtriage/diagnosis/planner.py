@@ -63,8 +63,7 @@ class Planner:
     def _trust(self) -> Trust:
         """Whatever may be read from the index may be installed from it."""
         declared = {one.package for one in self.case.project.declared if providers.may_read(self.case, one.package)}
-        read = {question.package for question in self.case.inquiry.answers}
-        return replace(self.trust, own_packages=self.trust.own_packages | declared | read)
+        return replace(self.trust, own_packages=self.trust.own_packages | declared | self.case.inquiry.packages_read)
 
     def _obstacle_to(self, plan: Plan) -> str | None:
         """What the plan would break of what the project declares, as a clause."""

@@ -15,12 +15,12 @@ from envtriage.wheels import probing
 from envtriage.wheels.questions import Dated, Metadata, Origin, Question, Releases, When, Where, WhichRan
 from envtriage.wheels.search import Sample, history_of, releases_that_fit
 from envtriage.wheels.sources import Sources
-from envtriage.wheels.states import FAILS, FAILS_OTHERWISE, MAY_FAIL, SWALLOWS
+from envtriage.wheels.states import FAILS, FAILS_OTHERWISE, MAY_FAIL, SWALLOWS, UNREAD
 
 _Json = TypeVar("_Json")
 
 FIRST_DAY = date(2017, 1, 1)
-_AS_HISTORY = str.maketrans({FAILS_OTHERWISE: FAILS, SWALLOWS: MAY_FAIL})
+_AS_HISTORY = str.maketrans({FAILS_OTHERWISE: FAILS, SWALLOWS: MAY_FAIL, UNREAD: MAY_FAIL})
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 _MOST_STARS = 12
 _MOST_GUESSES = 3
 _MOST_ANCESTORS = 24
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_WORD = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])")
 # These bases add no attribute that a program would miss.
 _PLAIN_BASES = ("object", "ABC", "Generic", "Protocol")
 

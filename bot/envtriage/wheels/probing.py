@@ -121,8 +121,9 @@ def _name_state(probe: HasName, sources: Sources) -> str:
 
 
 def _definition_state(probe: HasMember | TakesCall, sources: Sources) -> str:
-    definitions = Definitions(sources)
-    found = definitions.find(probe.owner if isinstance(probe, HasMember) else probe.callee)
+    definitions, wanted = Definitions(sources), probe.owner if isinstance(probe, HasMember) else probe.callee
+    _require_package(wanted.places[-1], sources)
+    found = definitions.find(wanted)
     if not found:
         return FAILS_OTHERWISE
     if isinstance(probe, HasMember):

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from packaging.version import Version
 
-from envtriage.wheels.states import MAY_WORK, WORKS
+from envtriage.wheels.states import MAY_WORK, UNREAD, WORKS
 
 Result = TypeVar("Result")
 
@@ -80,6 +80,7 @@ def history_of(sample: Sample[str], of_interest: Sequence[Version], known: Mappi
 
     Names come and go, so bisecting from the two ends would miss some. Probes are spread out first.
     """
+    offered = list(sample.releases)
     sample.found.update(known)
     sample.take([*of_interest, *sample.spread(_SPREAD)])
     if not any(map(_works, sample.found.values())):
@@ -90,7 +91,11 @@ def history_of(sample: Sample[str], of_interest: Sequence[Version], known: Mappi
         # Where a name is gone, when it first came matters only to somebody who may be on an earlier release.
         sample.releases = [release for release in sample.releases if release >= min(working)]
     sample.bisect(_works)
-    return sample.filled()
+    states = sample.filled()
+    for low, high in pairwise(list(states)):
+        if _works(states[low]) != _works(states[high]):
+            states |= {release: UNREAD for release in offered if low < release < high}
+    return dict(sorted(states.items()))
 
 
 def releases_that_fit(sample: Sample[list[int | None]], stated: Version | None) -> tuple[Version, ...]:

@@ -9,5 +9,7 @@ MAY_FAIL = DOUBTFUL
 FAILS = ABSENT
 FAILS_OTHERWISE = "-"
 """The release lacks the module or class as well, or would raise another error."""
+UNREAD = "x"
+"""The release cannot be read, and lies at a boundary, so it must be neither blamed nor advised."""
 SWALLOWS = "k"
 """The function takes any argument, so it does not raise the error, and may or may not do what is meant."""

@@ -129,7 +129,10 @@ ADVICE = {
         lacks("jax.core.Shape", "blackjax/a.py") + pip_list(jax="0.6.0"),
         f"{PIP} jax==0.4.28 jaxlib==0.4.28",
     ),
-    "jaxlib-follows-unknown-jax": (lacks("jax.core.Shape", "blackjax/a.py"), f'{PIP} "jax<0.4.29" "jaxlib<0.4.29"'),
+    "jaxlib-follows-unknown-jax": (
+        lacks("jax.core.Shape", "blackjax/a.py"),
+        f'{PIP} "jax>=0.4,<0.4.29" "jaxlib>=0.4,<0.4.29"',
+    ),
     "nearest-not-newest": (
         "ImportError: tokenizers>=0.13.3 is required for a normal functioning of this module, but found tokenizers==0.13.2.",
         f"{PIP} tokenizers==0.13.3",

@@ -42,7 +42,7 @@ def test_a_name_from_the_text_reaches_no_command(kind, name):
 def test_the_projects_own_package_may_be_named():
     config = load_config("project: {package: stranger}")
     issue = ISSUES["refusal"].format("stranger")
-    assert fix_for(issue, config=config).commands == ('python -m pip install "stranger>=9.9"',)
+    assert fix_for(issue, config=config).commands == ('python -m pip install "stranger>=9.9,<10"',)
 
 
 NEVER = [

@@ -7,7 +7,7 @@ TRIGGERS = {
     "bindings-13-on-driver-12": (sample("bindings-13-driver-12.md"), '"cuda-bindings==12.*"'),
     "old-import-path-is-gone": (
         "ImportError: cannot import name 'nvrtc' from 'cuda' (unknown location)",
-        '"cuda-python<13.0"',
+        '"cuda-python>=12.9,<13.0"',
     ),
     "bindings-module-not-yet-there": (
         "ModuleNotFoundError: No module named 'cuda.bindings'\ncuda-python 12.4.0",

@@ -129,7 +129,6 @@ TRIGGERS = {
         f"RuntimeError: Unable to find torch_shm_manager at {SITE}/torch/bin/torch_shm_manager",
         "Reinstall `",
     ),
-    "emptied-by-a-rival": ("AttributeError: module 'onnxruntime' has no attribute 'InferenceSession'", "Reinstall `"),
     "wrapped-extension": (
         traceback("ModuleNotFoundError: No module named 'fast_scan_cuda'", f"{SITE}/ssm/fast_scan_interface.py"),
         "prebuilt",

@@ -44,11 +44,11 @@ TRIGGERS = {
     "paddle": (sample("paddle-cpu-build.md"), "install paddlepaddle-gpu from the index"),
     "jaxlib": (
         "An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed.",
-        '"jax[cuda12]>=0.4.26"',
+        '"jax[cuda12]>=0.4.26,<1"',
     ),
     "tensorflow-on-windows": (
         "TensorFlow does not detect my GPU" + tensorflow_form("2.15.0", system="Windows 11"),
-        '"tensorflow==2.10.*" "numpy<2"',
+        '"tensorflow==2.10.*" "numpy>=1.26,<2"',
     ),
     "version-in-words": ("The GPU is not used. I have torch 2.7.1+cpu." + smi("560.35.05", "12.6"), "whl/cu126"),
     "version-in-a-session": ("CUDA is not available.\n>>> torch.__version__\n'2.7.1+cpu'", "torch==2.7.1+cu128"),

@@ -14,22 +14,22 @@ NO_ARRAY_API = traceback("AttributeError: _ARRAY_API not found", "fastgeo/_nativ
 TRIGGERS = {
     "old-torch-on-numpy-2": (
         "RuntimeError: Numpy is not available" + torch_report("2.2.2+cu121", "12.1", packages=["numpy==2.1.0"]),
-        '"numpy<2"',
+        '"numpy>=1.26,<2"',
     ),
     "dtype-size-without-numbers": (
         "ValueError: numpy.dtype size changed, may indicate binary incompatibility.",
-        '"numpy<2"',
+        '"numpy>=1.24,<2"',
     ),
     "numpy-api-too-old": (
         "RuntimeError: module compiled against API version 0x10 but this version of numpy is 0xe",
         "--upgrade numpy",
     ),
-    "dtype-shrank": (SIZE_CHANGED.format(96, 88), '"numpy<2"'),
+    "dtype-shrank": (SIZE_CHANGED.format(96, 88), '"numpy>=1.24,<2"'),
     "dtype-grew": (SIZE_CHANGED.format(88, 80), "--upgrade numpy"),
     "numpys-own-module": (traceback(SIZE_CHANGED.format(96, 88), "numpy/random/_pickle.py"), "Restart Python"),
     "numpy-1-module-notice": (
         "ImportError: A module that was compiled using NumPy 1.x cannot be run in\nNumPy 2.0.2",
-        '"numpy<2"',
+        '"numpy>=1.24,<2"',
     ),
     "multiarray-on-numpy-2": (NO_MULTIARRAY + pip_list(numpy="2.0.2"), "numpy"),
     "ndarray-is-not-ndarray": (
@@ -38,11 +38,11 @@ TRIGGERS = {
     ),
     "no-array-api-then-bare-import-error": (
         one_log(NO_ARRAY_API, traceback("ImportError", "fastgeo/_native.py")),
-        '"numpy<2"',
+        '"numpy>=1.26,<2"',
     ),
     "no-array-api-then-failed-initialization": (
         one_log(NO_ARRAY_API, traceback("ImportError: initialization failed", "fastgeo/_native.py")),
-        '"numpy<2"',
+        '"numpy>=1.26,<2"',
     ),
 }
 LOOK_ALIKES = {

@@ -27,12 +27,12 @@ def jax_without(requirement, module):
 
 TRIGGERS = {
     "required-package-absent": (jax_without("jaxlib==0.6.2", "jaxlib"), "install jaxlib==0.6.2"),
-    "absent-module-of-another-name": (jax_without("pyyaml", "yaml"), "Install `jax` again"),
+    "absent-module-of-another-name": (jax_without("pyyaml", "yaml"), "pip install pyyaml"),
     "pip-warns-of-torch": (
         "mylib 1.2.0 requires torch<2.6,>=2.4, but you have torch 2.7.0 which is incompatible.",
         "install torch==2.5.1",
     ),
-    "protobuf-descriptors": ("TypeError: Descriptors cannot be created directly.", '"protobuf<3.21"'),
+    "protobuf-descriptors": ("TypeError: Descriptors cannot be created directly.", '"protobuf>=3.20,<3.21"'),
     "name-missing-from-old-hub": (
         traceback(OLD_HUB, "transformers/utils/hub.py") + OLD_PAIR,
         "huggingface-hub",
@@ -53,9 +53,9 @@ TRIGGERS = {
     ),
     "mkl-too-new": (
         "ImportError: libtorch_cpu.so: undefined symbol: iJIT_NotifyEvent",
-        'conda install -y -c conda-forge "mkl <2024.1"',
+        'conda install -y -c conda-forge "mkl >=2024.0,<2024.1"',
     ),
-    "numba-refuses-numpy": ("ImportError: Numba needs NumPy 2.2 or less. Got NumPy 2.3.", '"numpy<2.3"'),
+    "numba-refuses-numpy": ("ImportError: Numba needs NumPy 2.2 or less. Got NumPy 2.3.", '"numpy>=1.24,<2.3"'),
     "accelerate-in-a-freeze": (
         traceback(NEW_ARGUMENT, "transformers/trainer.py") + "transformers==4.41.2\naccelerate==0.19.0",
         "accelerate",
@@ -73,10 +73,10 @@ TRIGGERS = {
         + pip_list(vllm="0.11.1", transformers="5.0.0"),
         "install",
     ),
-    "matplotlib-refuses-numpy": ("ImportError: Matplotlib requires numpy>=1.23; you have 1.21.5", '"numpy>=1.23"'),
+    "matplotlib-refuses-numpy": ("ImportError: Matplotlib requires numpy>=1.23; you have 1.21.5", '"numpy>=1.23,<3"'),
     "jax-refuses-ml-dtypes": (
         "ImportError: JAX requires ml_dtypes version 0.5 or newer; installed version is 0.3.2.",
-        '"ml-dtypes>=0.5"',
+        '"ml-dtypes>=0.5,<1"',
     ),
     "only-versions-above": (
         "ImportError: An unfit version of torchao. Found version 0.10.0, but only versions above 0.16.0 work",

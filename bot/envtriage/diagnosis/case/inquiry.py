@@ -6,6 +6,7 @@ The diagnosis reads no index. It notes what it would like to know, and its calle
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from typing import Any, cast
 
 from envtriage.diagnosis.case.signs import Sign
@@ -35,6 +36,10 @@ class Inquiry:
             self._asked[question] = None
         answer = self.answers.get(question)
         return None if isinstance(answer, Unknown) else cast("Reply | None", answer)
+
+    @cached_property
+    def packages_read(self) -> frozenset[str]:
+        return frozenset(question.package for question in self.answers)
 
     @property
     def open_questions(self) -> tuple[Question[Any], ...]:

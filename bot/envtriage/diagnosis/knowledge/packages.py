@@ -9,14 +9,17 @@ from envtriage_parsers.versions import package_name
 @cache
 def _by_module() -> dict[str, list[str]]:
     table = tables.load("packages")
-    return {**{name.replace("-", "_"): [name] for name in table["named-alike"]}, **table["modules"]}
+    return {
+        **{name.replace("-", "_"): [name] for name in table["named-alike"]["names"]},
+        **table["named-otherwise"]["modules"],
+    }
 
 
 @cache
 def listed() -> dict[str, str]:
     """Each listed distribution with its module, the commonest first."""
     modules = {name: module for module, names in _by_module().items() for name in names}
-    return modules | {name: name.replace("-", "_") for name in tables.load("packages")["named-alike"]}
+    return modules | {name: name.replace("-", "_") for name in tables.load("packages")["named-alike"]["names"]}
 
 
 def module_of(package: str) -> str:
@@ -38,5 +41,5 @@ def likely_holders_of(path: str) -> list[str]:
 
 
 def usually_imported_as(alias: str) -> str | None:
-    module: str | None = tables.load("packages")["aliases"].get(alias)
+    module: str | None = tables.load("packages")["aliases"]["modules"].get(alias)
     return module

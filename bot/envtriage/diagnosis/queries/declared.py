@@ -20,7 +20,8 @@ def declared_here(case: Case) -> dict[str, list[Declared]]:
     """The project's requirements by package, without those whose marker does not hold here or may not."""
     python = python_series(case)
     pythons = [python] if "." in python else pythons_of_the_project(case)
-    machines = [(one, platform) for one in pythons for platform in filter(None, [case.wheel_platform]) or _SYSTEMS]
+    systems = [case.wheel_platform] if case.wheel_platform else _SYSTEMS
+    machines = [(one, platform) for one in pythons for platform in systems]
     found: dict[str, list[Declared]] = {}
     for one in case.project.declared:
         if not one.marker or all(_holds(one.marker, *machine) for machine in machines):

@@ -9,7 +9,7 @@ from envtriage.diagnosis.knowledge import releases
 from envtriage.diagnosis.knowledge.vocabulary import Requirement
 from envtriage.diagnosis.queries import providers
 from envtriage.diagnosis.queries.wheels import places
-from envtriage_parsers.versions import series_of
+from envtriage_parsers.versions import is_plain, series_of
 
 
 def pin_of(case: Case, owner: str, package: str, *, optional: bool = False) -> Requirement | None:
@@ -37,7 +37,7 @@ def pin_of(case: Case, owner: str, package: str, *, optional: bool = False) -> R
 def pin_on_the_index(case: Case, owner: str, package: str, signs: Sequence[Sign]) -> Requirement | None:
     """The pin of an installed release that the atlas does not hold."""
     stated = providers.stated_version(case, owner) if signs and providers.may_read(case, owner) else None
-    version = atlas.public_version(stated.release) if stated and stated.release else None
+    version = atlas.public_version(stated.text) if stated and (stated.release or is_plain(stated.text)) else None
     if not version or atlas.release(owner, version):
         return None
     release = providers.metadata(case, owner, version, signs)

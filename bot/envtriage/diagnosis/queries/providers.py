@@ -10,7 +10,7 @@ from packaging.version import Version as Release
 from envtriage import atlas
 from envtriage.diagnosis.case.case import Case, once_for_each_case
 from envtriage.diagnosis.case.signs import Sign
-from envtriage.diagnosis.knowledge import packages
+from envtriage.diagnosis.knowledge import packages, variants
 from envtriage.diagnosis.knowledge.vocabulary import Requirement, Version
 from envtriage.wheels.questions import Metadata, Releases
 from envtriage_parsers import Role
@@ -20,11 +20,14 @@ from envtriage_parsers.versions import package_name
 
 
 def may_read(case: Case, package: str) -> bool:
-    """Whether the package is a listed one, the project's own or one that it requires, or installed on this machine."""
+    """Whether the package is a listed one, the project's own or one that it requires, or installed on this machine.
+
+    One that has been read for this issue, because one of those requires it, counts too.
+    """
     project = case.project
     is_the_projects = package == project.name or any(one.package == package for one in project.declared)
     is_installed_here = case.inquiry.is_local and bool(case.machine.all(package, Role.INSTALLED))
-    is_listed = package in packages.listed() or package in atlas.packages()
+    is_listed = package in packages.listed() or package in atlas.packages() or package in case.inquiry.packages_read
     is_public = package not in project.from_elsewhere
     return is_listed or (is_public and (is_installed_here or (is_the_projects and not project.has_own_index)))
 
@@ -94,6 +97,8 @@ def releases_for(case: Case, wanted: Requirement, signs: Sequence[Sign]) -> Sequ
     """The package's releases: the atlas's if one of them meets the requirement, and else the index's."""
     known = atlas.releases(wanted.package)
     is_known = any(wanted.accepts(Version(str(one.version))) for one in reversed(known))
+    # These have further wheels on their vendor's indexes, so the general one does not tell where they install.
+    is_known |= wanted.package in ("torch", *variants.COMPANIONS)
     return known if is_known or not may_read(case, wanted.package) else offered(case, wanted.package, signs)
 
 

@@ -43,14 +43,19 @@ def _model_type_taken(case: Case) -> Iterator[Fault]:
 
 CAUSE = Cause(
     id="package-too-new",
-    meaning="a package's release has dropped a name or module that its caller uses",
+    meaning="a package's release has dropped or changed what its caller uses",
     why="A project without an upper bound gets the newest release, which its code was not written for.",
     raised=(
-        "an error says that a name is missing, and the atlas shows that an earlier release had it; code registers a "
-        "model type that transformers has since adopted; or transformers refuses Keras 3."
+        "a module, a name or an attribute is missing, or a call does not fit, and the atlas or "
+        "[the wheels](wheels.md) show that an earlier release would do; a library calls your code, or reads a saved "
+        "object, in a new way; code registers a model type that transformers has since adopted; or transformers "
+        "refuses Keras 3."
     ),
-    silent="no release has the name, the installed one has it, or the package misses a name of its own.",
-    remedy="upgrade the caller, or hold the package back to a release that has the name.",
+    silent=(
+        "no release would do, the installed one would, the package misses a name of its own, or nothing ties the "
+        "class or function to the package."
+    ),
+    remedy="upgrade the caller, or hold the package back to a release that has it.",
     vendors=EVERY_VENDOR,
     find=find,
     absorbs=("missing-package",),

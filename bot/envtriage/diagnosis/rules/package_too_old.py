@@ -34,11 +34,12 @@ def _saved_by_newer_transformers(case: Case, sign: Sign, what_is: str, first: st
 
 CAUSE = Cause(
     id="package-too-old",
-    meaning="a package's release is from before a name, module or model type that its caller uses",
+    meaning="a package's release is from before a name, module, keyword or model type that its caller uses",
     why="Few projects state the oldest release that they need, and pip keeps whatever is already installed.",
     raised=(
-        "an error says that a name is missing, and the atlas shows that a later release added it; or transformers or "
-        "ONNX Runtime refuses a file of a later format."
+        "a module, a name or an attribute is missing, or a call does not fit, and the atlas or "
+        "[the wheels](wheels.md) show that a later release would do; or transformers or ONNX Runtime refuses a file "
+        "of a later format."
     ),
     silent=(
         "no release has the name, the installed one has it, the package misses a name of its own, or a sound install "

@@ -236,7 +236,8 @@ CAUSE = Cause(
     raised=(
         "the required package is absent or its import fails, a name is missing or a `TypeError` or "
         "`AttributeError` arises between the two packages, a package refuses the other's version, or an install is "
-        "said to fail on a framework's requirement."
+        "said to fail on a framework's requirement. [The project's own requirement](project.md#what-they-change) "
+        "counts where an import, a name or an argument clashes with that package."
     ),
     silent="nothing ties the broken requirement to the failure. Then a printed one is a note.",
     remedy="install a version in the required range, or upgrade the package that requires it.",

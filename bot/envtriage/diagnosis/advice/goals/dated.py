@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from envtriage import atlas
-from envtriage.diagnosis.advice.goals.packages import Within, moves_into, other_pythons_for
+from envtriage.diagnosis.advice.goals.packages import Within
+from envtriage.diagnosis.advice.goals.pythons import other_pythons_for
+from envtriage.diagnosis.advice.solving import on_demand
+from envtriage.diagnosis.advice.solving.moves import moves_into
 from envtriage.diagnosis.advice.solving.situation import Situation
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases
@@ -13,8 +17,7 @@ from envtriage.diagnosis.plans import Plan
 from envtriage.diagnosis.queries import providers
 from envtriage.diagnosis.queries.declared import project_requirements
 from envtriage.diagnosis.queries.names.gaps import Gap
-from envtriage.wheels.questions import DoesWithout, When
-from envtriage_parsers.versions import numbers
+from envtriage.wheels.questions import Dated, DoesWithout, When
 
 _MOST_CALLERS_TRIED = 3
 
@@ -58,7 +61,12 @@ class Meets:
         pin = project_requirements(situation.case).get(gap.package)
         if pin and gap.is_met_by_all(pin):
             yield from AsDeclared(pin).plans(situation)
-        within = Within(gap.package, gap.specifier, gap.need.caller, _mended_caller(gap, situation))
+        within = Within(gap.package, gap.specifier, gap.need.caller)
+        if callers := _callers_releases(gap, situation):
+            is_still_needed = callers.history.read[-1] in callers.raising
+            within = replace(
+                within, mended_caller=_first_mended(gap, callers, situation), is_still_needed=is_still_needed
+            )
         for plan in within.plans(situation):
             chosen = next((one.version for one in plan.installs if one.package == gap.package), None)
             if not chosen or gap.history.has(chosen) is not atlas.Answer.NO:
@@ -75,8 +83,8 @@ def _when_out_of_reach(pin: Requirement, situation: Situation) -> str:
     return f"Make an environment with the project's own requirements, which have {quote(pin)}"
 
 
-def _mended_caller(gap: Gap, situation: Situation) -> atlas.Release | None:
-    """The first later release of the calling package that does without what its provider has lost, and accepts it."""
+def _callers_releases(gap: Gap, situation: Situation) -> Dated | None:
+    """Which releases of the calling package use what its provider has lost. None unless some do."""
     case, need = situation.case, gap.need
     caller = providers.package_at(case, need.frame) if need.frame and need.word and not gap.is_too_old else None
     if not (caller and need.frame) or caller == gap.package:
@@ -84,21 +92,21 @@ def _mended_caller(gap: Gap, situation: Situation) -> atlas.Release | None:
     installed = providers.release_of(case, caller)
     probe = DoesWithout(need.frame.file_in_package or "", need.word)
     answer = case.inquiry.ask(When(caller, probe, (installed,) if installed else ()), need.signs)
-    if not (answer and answer.raising):
-        return None
-    later = (one for one in providers.offered(case, caller, need.signs) if one.version > answer.raising[-1])
-    stack, provider = situation.stack, situation.stack.version(gap.package) or (gap.end and str(gap.end.after))
-    by_series = {one.version.release[:2]: one for one in reversed(list(later))}
-    for one in sorted(by_series.values(), key=lambda one: one.version)[:_MOST_CALLERS_TRIED]:
-        release = providers.metadata(case, caller, one.version, need.signs)
-        if not release:
+    return answer if answer and answer.raising else None
+
+
+def _first_mended(gap: Gap, callers: Dated, situation: Situation) -> atlas.Release | None:
+    """The caller's first later release that does without it, accepts the installed provider, and installs here."""
+    case, stack, caller = situation.case, situation.stack, callers.history.package
+    newest_failing = max(filter(None, (callers.raising[-1], providers.release_of(case, caller))))
+    later = [one for one in providers.offered(case, caller, gap.need.signs) if one.version > newest_failing]
+    first_of_series = reversed({one.version.release[:2]: one for one in reversed(later)}.values())
+    provider = stack.version(gap.package) or (str(gap.end.after) if gap.end else "")
+    for one in islice(first_of_series, _MOST_CALLERS_TRIED):
+        release = providers.metadata(case, caller, one.version, gap.need.signs)
+        if not (release and on_demand.pythons_for(one, situation)):
             return None
         needs = release.requires(stack.pythons[-1], stack.platform) or ()
-        if all(releases.satisfies(provider or "", str(own.specifier)) for own in needs if own.name == gap.package):
-            is_ahead = one.version.release > numbers(str(installed or ""))
-            return (
-                release
-                if is_ahead and any(one.installs_on(python, stack.platform) for python in stack.pythons)
-                else None
-            )
+        if all(releases.satisfies(provider, str(own.specifier)) for own in needs if own.name == gap.package):
+            return release
     return None

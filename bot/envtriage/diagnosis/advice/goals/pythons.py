@@ -10,7 +10,7 @@ from envtriage.diagnosis.advice.solving.wishes import Wish
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import releases, variants
 from envtriage.diagnosis.knowledge.torch_wheels import default_wheel
-from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor
+from envtriage.diagnosis.knowledge.vocabulary import Requirement, Vendor, Version
 from envtriage.diagnosis.plans import Install, Plan
 from envtriage.diagnosis.queries import providers
 from envtriage.diagnosis.queries.declared import runs_on
@@ -30,15 +30,24 @@ OWN_PACKAGES = InWords("Take the other Python's folder off `PYTHONPATH`, and ins
 REPORT_OF_THE_PROGRAM = InWords("Make the report with the Python that runs the program. In a notebook, use `%run`.")
 
 _VENDORS = {"cu": Vendor.NVIDIA, "ro": Vendor.AMD, "xp": Vendor.INTEL}
-EVERY_PYTHON = tuple(f"3.{minor}" for minor in range(7, 16))
+_EVERY_PYTHON = tuple(f"3.{minor}" for minor in range(7, 16))
 
 
-def span_of(pythons: Sequence[str], situation: Situation) -> str:
+def _span_of(pythons: Sequence[str], situation: Situation) -> str:
     """These Pythons in words, without those that the project rules out. Where it rules out all, that is said."""
     admitted = [python for python in pythons if runs_on(situation.case, python)]
     ends = admitted or pythons
-    span = f"{ends[0]} or later" if ends[-1] == EVERY_PYTHON[-1] else " to ".join(dict.fromkeys((ends[0], ends[-1])))
+    span = f"{ends[0]} or later" if ends[-1] == _EVERY_PYTHON[-1] else " to ".join(dict.fromkeys((ends[0], ends[-1])))
     return span if admitted else f"{span}, although the project asks for {quote(situation.case.project.pythons)}"
+
+
+def other_pythons_for(wanted: Requirement, situation: Situation) -> str | None:
+    """The Pythons that have a release which meets this, as in "3.8 to 3.11". None unless this one has none."""
+    stack = situation.stack
+    known = providers.releases_for(situation.case, wanted, situation.signs) if stack.python else ()
+    fitting = [one for one in known if wanted.accepts(Version(str(one.version)))]
+    pythons = [python for python in _EVERY_PYTHON if any(one.installs_on(python, stack.platform) for one in fitting)]
+    return _span_of(pythons, situation) if pythons and stack.python not in pythons else None
 
 
 @dataclass(frozen=True)
@@ -51,12 +60,12 @@ class WheelForThisPython:
         stack, known = situation.stack, providers.releases_for(situation.case, self.wanted, situation.signs)
         specifier = self.wanted.specifier.partition("+")[0]
         asked = [one for one in known if releases.satisfies(str(one.version), specifier)]
-        pythons = [python for python in EVERY_PYTHON if any(one.has_wheel(python, stack.platform) for one in asked)]
+        pythons = [python for python in _EVERY_PYTHON if any(one.has_wheel(python, stack.platform) for one in asked)]
         if not (asked and stack.python) or stack.python in pythons:
             yield Plan(OTHER_PYTHON.text.removesuffix("."), lacks_facts=bool(asked and not stack.python))
             return
         text = (
-            f"Make the environment again with Python {span_of(pythons, situation)}"
+            f"Make the environment again with Python {_span_of(pythons, situation)}"
             if pythons
             else "Use a platform that it has wheels for"
         )
@@ -148,9 +157,9 @@ class PythonBefore:
     python: str
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        earlier = [one for one in EVERY_PYTHON if numbers(one) < numbers(self.python)]
+        earlier = [one for one in _EVERY_PYTHON if numbers(one) < numbers(self.python)]
         python = (
-            f"Python {span_of(earlier, situation)}"
+            f"Python {_span_of(earlier, situation)}"
             if situation.case.project.pythons and earlier
             else f"a Python before {self.python}"
         )
@@ -162,5 +171,5 @@ class PythonFrom:
     python: str
 
     def plans(self, situation: Situation) -> Iterator[Plan]:
-        later = span_of([one for one in EVERY_PYTHON if numbers(one) >= numbers(self.python)], situation)
+        later = _span_of([one for one in _EVERY_PYTHON if numbers(one) >= numbers(self.python)], situation)
         yield Plan(f"Make the environment again with Python {later}, or use an older release of that package")

@@ -208,7 +208,7 @@ def _in_the_librarys_own_call(case: Case, sign: Sign, readings: Sequence[Clash])
     else:
         clause, wording = (
             f"{callee} has the parameters",
-            Wording("calls it with from {} on", "changed in {}", "calls it with {}"),
+            Wording("calls it with from {} on", "changed in {}", "calls it with {}", " that"),
         )
     gap = _gap_in(case, Need([sign], clause, wording=wording), answer)
     return gap and replace(gap, is_either_side=False)

@@ -5,7 +5,7 @@ from envtriage.atlas import Answer, History
 from envtriage.diagnosis.case.case import Case
 from envtriage.diagnosis.findings import quote
 from envtriage.diagnosis.knowledge import packages
-from envtriage.diagnosis.queries import modules
+from envtriage.diagnosis.queries import modules, providers
 from envtriage.diagnosis.queries.names.dating import from_the_wheels
 from envtriage.diagnosis.queries.names.from_errors import Lookup, MissingName
 from envtriage_parsers.traits import Trait
@@ -53,7 +53,10 @@ def _is_in_every_release_of_rivals(case: Case, name: MissingName) -> bool:
     if not has_rivals or name.lookup is Lookup.MODULE or any(sign.has("partially-initialized") for sign in name.signs):
         return False
     dated = from_the_wheels(case, name)
-    return bool(dated and dated.history.releases and dated.history.releases == dated.history.read)
+    if not (dated and dated.history.releases and dated.history.releases == dated.history.read):
+        return False
+    installed = providers.stated_version(case, dated.history.package)
+    return not installed or dated.history.has(installed.text) is Answer.YES
 
 
 def _may_be_lacking(name: MissingName, history: History) -> bool:

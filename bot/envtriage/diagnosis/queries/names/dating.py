@@ -62,6 +62,9 @@ def from_the_wheels(case: Case, name: MissingName) -> Dated | None:
         return None
     if not is_of_an_installed_package(case, name):
         return None
+    # Without a frame, it is the package itself that wants a private module.
+    if "._" in name.path and name.lookup is Lookup.MODULE and not name.caller:
+        return None
     package = providers.provider_of(case, name.path, name.signs, name.caller)
     if not package:
         return None

@@ -54,7 +54,7 @@ class Gap:
 
     @property
     def sentence(self) -> str:
-        return f"{self.need.clause}, which {self.dates}{self.running.ending}."
+        return f"{self.need.clause}{self.need.wording.link} {self.dates}{self.running.ending}."
 
     @property
     def dates(self) -> str:

@@ -15,6 +15,8 @@ class Wording:
     gained: str = "added in {}"
     lost: str = "removed in {}"
     has: str = "has {}"
+    link: str = ", which"
+    """What joins the need to its dates."""
 
 
 @dataclass(frozen=True)

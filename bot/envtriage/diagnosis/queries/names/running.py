@@ -13,6 +13,7 @@ from envtriage.diagnosis.knowledge.vocabulary import Version
 from envtriage.diagnosis.queries import providers
 from envtriage.wheels.questions import Line, WhichRan
 from envtriage_parsers.details.calls import source_of
+from envtriage_parsers.versions import is_plain
 
 _MOST_LINES, _MOST_FILES = 6, 3
 _SHORTEST_SOURCE = 4
@@ -63,7 +64,7 @@ def running(case: Case, package: str, sign: Sign) -> Running:
     stated = providers.stated_version(case, package)
     release = atlas.public_version(stated.text) if stated else None
     # A nightly or a source build may have any release's lines.
-    lines = () if stated and not stated.release else _lines_of(package, sign)
+    lines = () if stated and not (stated.release or is_plain(stated.text)) else _lines_of(package, sign)
     fitting = case.inquiry.ask(WhichRan(package, lines, release), [sign]) if lines else None
     return Running(package, stated, () if not fitting or release in fitting else fitting)
 
