@@ -106,6 +106,16 @@ DATED = {
         "The `Audio` that is loaded was saved without `rate`, which gradio needs from 4.0 on",
         BACK,
     ),
+    "checked-by-a-decorator": (
+        failure(
+            "TypeError: got an unexpected keyword argument 'source'",
+            OLD_CALL,
+            ("/usr/lib/python3.11/inspect.py", 3201, "_bind", "raise TypeError("),
+        ),
+        "new",
+        "`webui.py` passes `source` to `Audio`",
+        BACK,
+    ),
     "ipython": (
         "```\nCell In[2], line 1\n----> 1 gr.Audio(source=1)\n\n"
         f"File {PARTS}:5, in wrapper(fn, self, **kwargs)\n      4 def wrapper(fn, self, **kwargs):\n----> 5     return fn(self, **kwargs)\n\n{NO_SOURCE}\n```",
@@ -334,3 +344,12 @@ def test_no_upgrade_is_offered_of_a_caller_whose_newest_release_fails_too(index)
 def test_a_private_module_that_no_frame_asks_for_is_the_packages_own_affair(package_index):
     package_index.publish_all("vllm", {"0.5": {"vllm/__init__.py": ""}, "0.6": {"vllm/_version.py": ""}})
     assert not settled("ModuleNotFoundError: No module named 'vllm._version'").suspected
+
+
+def test_an_installed_module_of_one_file_is_no_script(package_index):
+    package_index.publish_all(
+        "typing-extensions", {"4.8": {"typing_extensions.py": ""}, "4.10": {"typing_extensions.py": "TypeIs = 1"}}
+    )
+    error = "ImportError: cannot import name 'TypeIs' from 'typing_extensions' ({}/typing_extensions.py)"
+    assert "typing-extensions==4.10" in advice_of(settled(error.format(SITE)))
+    assert "package-too-old" not in [finding.cause for finding in settled(error.format("/app")).findings]

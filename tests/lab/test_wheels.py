@@ -7,7 +7,7 @@ both sides of the boundary that the verdict names, each with the dependencies of
 import os
 import subprocess
 import sys
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -18,6 +18,7 @@ from envtriage.index.settling import UsersIndex
 from envtriage.triage.verdict import judge
 
 LAB = Path(os.environ.get("ENVTRIAGE_LAB", Path(__file__).parents[2] / ".lab")).resolve() / "wheels"
+WHEELS_FOR_THIS_PYTHON = date(2023, 6, 1)
 
 # A release, and a program that fails in it.
 PROGRAMS = {
@@ -86,7 +87,7 @@ def index():
 
 
 def run(program, release):
-    until = release.day + timedelta(days=7)
+    until = max(release.day + timedelta(days=7), WHEELS_FOR_THIS_PYTHON)
     uv = [sys.executable, "-m", "uv", "--quiet", "--cache-dir", LAB / "cache", "run", "--isolated", "--no-project"]
     options = [
         "--python",
@@ -96,7 +97,9 @@ def run(program, release):
         "--with",
         f"{release.package}=={release.version}",
     ]
-    return subprocess.run([*uv, *options, "python", program], capture_output=True, text=True, cwd=program.parent)
+    return subprocess.run(
+        [*uv, *options, "--with", "setuptools", "python", program], capture_output=True, text=True, cwd=program.parent
+    )
 
 
 @pytest.mark.parametrize(("installed", "code"), PROGRAMS.values(), ids=PROGRAMS)

@@ -121,4 +121,5 @@ def test_the_manual_has_every_key_and_its_default():
     assert rows.keys() >= settings.keys() | keys(KnownBad).keys()
     for key, field in settings.items():
         default = "required" if field.is_required() else f"`{field.default}`" if field.default else "none"
+        default = default.lower() if field.default is True else default
         assert rows[key] == ("the usual" if key.startswith("bug-reports") else default), key

@@ -140,6 +140,11 @@ def test_a_count_of_arguments(parameters, misfit, state):
     )
 
 
+def test_a_decorator_may_still_take_arguments_by_position():
+    sources = sources_of("@deprecate_positional_args\ndef mel(*, a, b):\n    pass\n")
+    assert probing.state_of(TakesCall(Defined("mel", ("p",)), "", Misfit(counts=(0, 2))), sources) == WORKS
+
+
 @cases(
     bound=("size = 1", WORKS),
     through_two_stars=(
@@ -154,6 +159,10 @@ def test_a_count_of_arguments(parameters, misfit, state):
     left_out_of_all=({"__init__.py": "from .a import *", "a.py": "__all__ = []\nsize = 1"}, FAILS),
     submodule=({"size.py": ""}, MAY_WORK),
     computed=("def __getattr__(name):\n    return load(name)\n", MAY_FAIL),
+    served_among_others=(
+        "def __getattr__(name):\n    if name in {'size': 1}:\n        return 1\n    return load(name)\n",
+        WORKS,
+    ),
     in_compiled_code=({"__init__.py": "from .fast import *", "fast.abi3.so": b"\0a\0size\0"}, MAY_WORK),
     only_part_of_a_compiled_name=({"__init__.py": "from .fast import *", "fast.abi3.so": b"\0sizeof\0"}, MAY_FAIL),
 )

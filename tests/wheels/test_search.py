@@ -21,6 +21,12 @@ def test_the_boundaries_are_exact_for_somebody_on_the_oldest_release(having):
     assert len(opened) <= 24
 
 
+def test_a_change_at_a_major_release_takes_few_probes():
+    sample, opened = counted(lambda at: "y" if at < 240 else "n")
+    assert history_of(sample, [], {})[RELEASES[239]] == "y"
+    assert len(opened) <= 10
+
+
 def test_a_name_that_was_there_only_briefly_is_found_through_the_projects_pin():
     def works_in(*of_interest):
         states = history_of(counted(lambda at: "y" if at in (301, 302) else "n")[0], of_interest, {})

@@ -89,8 +89,8 @@ class _Reader:
         for name in certain & found.running.names.keys():
             found.running.names[name] = PRESENT
         if self._getattr:
-            found.served = served_by(self._getattr, self._strings)
-            found.computes_names |= found.served is None
+            found.served, serves_any_name = served_by(self._getattr, self._strings)
+            found.computes_names |= serves_any_name
         found.retired = self._strings.retired
         found.always_raises = any(isinstance(statement, ast.Raise) for statement in tree.body)
         if found.is_replaced and (gathering := re.search(r'define_import_structure\((?:.{0,200} / "(\w+)")?', source)):

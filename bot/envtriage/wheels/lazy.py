@@ -58,11 +58,11 @@ class Strings:
         return strings
 
 
-def served_by(function: ast.FunctionDef, strings: Strings) -> set[str] | None:
-    """The names for which a `__getattr__` returns. None if it may return for a name that no table lists."""
+def served_by(function: ast.FunctionDef, strings: Strings) -> tuple[set[str], bool]:
+    """The names for which a `__getattr__` returns, and whether it may return for one that no table lists."""
     reader = _Branches(strings)
     reader.read(function.body, None)
-    return None if reader.serves_any_name else reader.served
+    return reader.served, reader.serves_any_name
 
 
 class _Branches:

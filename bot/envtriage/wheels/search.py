@@ -10,7 +10,8 @@ from envtriage.wheels.states import MAY_WORK, UNREAD, WORKS
 
 Result = TypeVar("Result")
 
-_SPREAD = 6
+_SPREAD = 5
+_MOST_MAJORS = 4
 _MOST_UNREADABLE = 12
 _MOST_STEPS_TO_A_FIT = 14
 # A line that a file lacks is further away than any that has only moved.
@@ -37,21 +38,35 @@ class Sample(Generic[Result]):
                 self.found[release] = result
 
     def spread(self, count: int) -> list[Version]:
-        """The newest release, the oldest, and the last of some series that lie evenly between them."""
+        """The last release of the newest majors and of some evenly spread series, and the oldest release."""
         unread = [release for release in self.releases if release not in self.found]
         ends = list({release.release[:2]: release for release in unread}.values())
         ends = ends if len(ends) >= count else unread
         picked = (ends[(len(ends) - 1) * step // (count - 1)] for step in reversed(range(count)) if ends)
-        return list(dict.fromkeys([*picked, *unread[:1]]))
+        majors = list({release.major: release for release in unread}.values())
+        return list(dict.fromkeys([*majors[: -_MOST_MAJORS - 1 : -1], *picked, *unread[:1]]))
 
     def gaps(self) -> list[tuple[Version, Version, Version]]:
-        """Each two neighbours among those read that have releases between them, with the one in the middle."""
+        """Each two neighbours among those read that have releases between them, with the one to read next."""
         places = [at for at, release in enumerate(self.releases) if release in self.found]
         return [
-            (self.releases[low], self.releases[high], self.releases[(low + high) // 2])
+            (self.releases[low], self.releases[high], self._between(low, high))
             for low, high in pairwise(places)
             if high - low > 1
         ]
+
+    def _between(self, low: int, high: int) -> Version:
+        """The release at the edge of a major or a series that is nearest the middle, since most changes come there."""
+        releases, middle = self.releases, (low + high) // 2
+        for depth in (1, 2):
+            edges = (
+                at
+                for at in range(low + 1, high)
+                if releases[at - 1].release[:depth] != releases[at + 1].release[:depth]
+            )
+            if (nearest := min(edges, key=lambda at: abs(at - middle), default=None)) is not None:
+                return releases[nearest]
+        return releases[middle]
 
     def bisect(self, key: Callable[[Result], bool]) -> None:
         """Reads on until every change of the key lies between two neighbouring releases."""

@@ -37,6 +37,7 @@ def best_of(states: Iterable[str]) -> str:
 def function_state(function: Function, body: str, misfit: Misfit) -> str:
     arguments = function.args
     positional = [one.arg for one in (*arguments.posonlyargs, *arguments.args)]
+    deprecations = " ".join(text for text in map(ast.unparse, function.decorator_list) if "deprecat" in text.lower())
     if misfit.keyword:
         if misfit.keyword in (one.arg for one in (*arguments.args, *arguments.kwonlyargs)):
             return WORKS
@@ -44,13 +45,13 @@ def function_state(function: Function, body: str, misfit: Misfit) -> str:
         rest = arguments.kwarg.arg if arguments.kwarg else None
         quoted = rf"[\"']{misfit.keyword}[\"']"
         is_taken_out = rest and re.search(rf"{rest}(?:\.pop\(|\.get\(|\[)\s*{quoted}|{quoted} in {rest}\b", body)
-        decorators = " ".join(text for text in map(ast.unparse, function.decorator_list) if "deprecat" in text.lower())
-        if is_taken_out or re.search(quoted, decorators):
+        if is_taken_out or re.search(quoted, deprecations):
             return WORKS
         return SWALLOWS if rest else FAILS
     if misfit.counts:
         takes, given = misfit.counts
-        if len(positional) >= given:
+        # For a while, a decorator lets keyword-only parameters be given by position.
+        if len(positional) + len(arguments.kwonlyargs) * ("positional" in deprecations) >= given:
             return WORKS
         return SWALLOWS if arguments.vararg else FAILS if len(positional) == takes else FAILS_OTHERWISE
     required = {

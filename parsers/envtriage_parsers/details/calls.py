@@ -22,6 +22,8 @@ _CALL = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+# `inspect.Signature.bind`, with which decorators check a call, does not name the function.
+_UNNAMED_CALL = re.compile(rf"TypeError: got an unexpected keyword argument '({_NAME})'", re.ASCII)
 _MARKED_LINE = re.compile(r"(?:-*>|❱) ?(\d{1,7})\s(.*)")
 _NUMBERED_LINE = re.compile(r"\d{1,7}(?:\s|$)")
 _NO_SOURCE = re.compile(r"[\w.]*(?:Error|Exception)\b|\[Previous line|Traceback |[\^~.`]+$")
@@ -42,6 +44,7 @@ class FailedCall(NamedTuple):
     owner: str
     """The class that defines the function. Empty for a plain function, and before Python 3.10."""
     name: str
+    """Empty where the message does not give it."""
     keyword: str
     counts: tuple[int, int] | None
     """The most positional arguments that it takes, and how many it got."""
@@ -69,7 +72,8 @@ def missing_member(error: Occurrence) -> MissingMember | None:
 def failed_call(error: Occurrence) -> FailedCall | None:
     found = _CALL.search(error.line_text)
     if not found:
-        return None
+        unnamed = _UNNAMED_CALL.search(error.line_text)
+        return FailedCall("", "", unnamed[1], None, ()) if unnamed else None
     counts = (int(found["takes"]), int(found["given"])) if found["takes"] else None
     missing = tuple(re.findall(r"'(\w+)'", found["missing"] or ""))
     return FailedCall(found["owner"] or "", found["name"], found["keyword"] or "", counts, missing)

@@ -45,7 +45,8 @@ class Inquiry:
     def open_questions(self) -> tuple[Question[Any], ...]:
         """Those that find a definition come alone, since the others are put anew once they are answered."""
         unanswered = [question for question in self._asked if question not in self.answers]
-        return tuple([one for one in unanswered if isinstance(one, Origin | Where)] or unanswered)
+        waves = ([one for one in unanswered if isinstance(one, kind)] for kind in (Origin, Where))
+        return tuple(next(filter(None, waves), unanswered))
 
     @property
     def unknown(self) -> Unknown | None:

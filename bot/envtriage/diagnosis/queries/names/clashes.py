@@ -56,7 +56,7 @@ def gaps_in_calls(case: Case) -> Iterator[Gap]:
         found = [gap for clash in readings if (gap := _gap_of(case, clash))]
         if len(found) == 1:
             yield found[0]
-        elif not found and (gap := _in_the_librarys_own_call(case, sign, readings)):
+        elif not (found or case.inquiry.open_questions) and (gap := _in_the_librarys_own_call(case, sign, readings)):
             yield gap
 
 
@@ -91,6 +91,7 @@ def _of_a_call(case: Case, sign: Sign, call: FailedCall) -> Iterator[Clash]:
     frame = _frame_that_calls(sign, call)
     expression = calls.callee_in(calls.source_of(sign, frame), call) if frame else ""
     before, _, last = expression.rpartition(".")
+    call = call if call.name else call._replace(name=last)
     if call.owner or call.name in _CONSTRUCTORS:
         # Before Python 3.10, only the source line says whose constructor it is.
         name, method = call.owner or (last if last[:1].isupper() else ""), call.name
@@ -121,7 +122,7 @@ def _frame_that_calls(sign: Sign, call: FailedCall) -> Frame | None:
     for frame in reversed(sign.frames):
         source = calls.source_of(sign, frame)
         is_spelt = call.keyword and f"{call.keyword}=" in source.statement
-        if is_spelt or not (frame.is_library and source.only_passes_on):
+        if is_spelt or not (frame.is_library and (source.only_passes_on or frame.environment is None)):
             return frame
     return None
 
@@ -188,7 +189,7 @@ def _in_the_librarys_own_call(case: Case, sign: Sign, readings: Sequence[Clash])
     call = calls.failed_call(sign)
     frames = [frame for frame in sign.frames if not _is_only_a_wrapper(sign, frame)]
     package = providers.package_at(case, frames[-1]) if call and frames else None
-    if not (call and package) or call.name in _CONSTRUCTORS:
+    if not (call and call.name and package) or call.name in _CONSTRUCTORS:
         return None
     frame = frames[-1]
     # An override may stand in a class that has its base's name.

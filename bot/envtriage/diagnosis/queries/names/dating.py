@@ -128,7 +128,8 @@ def _is_another_module(name: MissingName) -> bool:
         return True
     if name.location == "unknown location":
         return name.parent not in _NAMESPACE_PACKAGES
-    return name.parent == name.top and f"/{name.location}".endswith(f"/{name.top}.py")
+    is_one_file = name.parent == name.top and f"/{name.location}".endswith(f"/{name.top}.py")
+    return is_one_file and not name.location.endswith(f"-packages/{name.top}.py")
 
 
 def is_of_an_installed_package(case: Case, name: MissingName) -> bool:

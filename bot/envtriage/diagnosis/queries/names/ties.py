@@ -4,7 +4,7 @@ A bare name proves no provider: `Trainer` is in a dozen libraries, and in most p
 """
 
 import builtins
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from envtriage import atlas
@@ -61,11 +61,17 @@ def ties_of(case: Case, subject: Subject) -> list[Tie]:
         return ties
     if _seems_the_programs_own(case, subject):
         return []
-    at_hand = list(dict.fromkeys([*passed, *_at_hand(case)]))
-    in_atlas = [name for name in at_hand if _modules_in_atlas(name, subject.name)]
-    unread = [name for name in at_hand if not atlas.provider(packages.module_of(name))][:_MOST_BY_VERSIONS]
-    candidates = in_atlas if in_atlas and is_distinctive(subject.name) else [*in_atlas, *unread]
-    return [tie for name in candidates for tie in _defining(case, subject, name, is_firm=False)]
+    named, listed = _at_hand(case)
+    # Each candidate costs requests, so long lists come only after what the traceback and the reporter single out.
+    ties = _among(case, subject, [*passed, *named])
+    return ties if ties or case.inquiry.open_questions else _among(case, subject, listed)
+
+
+def _among(case: Case, subject: Subject, candidates: Sequence[str]) -> list[Tie]:
+    in_atlas = [name for name in candidates if _modules_in_atlas(name, subject.name)]
+    unread = [name for name in candidates if not atlas.provider(packages.module_of(name))][:_MOST_BY_VERSIONS]
+    chosen = in_atlas if in_atlas and is_distinctive(subject.name) else [*in_atlas, *unread]
+    return [tie for name in dict.fromkeys(chosen) for tie in _defining(case, subject, name, is_firm=False)]
 
 
 def is_distinctive(name: str) -> bool:
@@ -104,8 +110,10 @@ def _defining(case: Case, subject: Subject, package: str, origin: str = "", *, i
     ]
     defined = Defined(name, tuple(dict.fromkeys(filter(None, places))), may_guess=is_firm or is_distinctive(name))
     version = providers.release_of(case, package) or pinned_release(case, package)
-    module = "" if in_atlas else case.inquiry.ask(Where(package, defined, version), [subject.sign])
-    if module or named or in_atlas:
+    module = (
+        "" if in_atlas and is_distinctive(name) else case.inquiry.ask(Where(package, defined, version), [subject.sign])
+    )
+    if module or named or (in_atlas and is_distinctive(name)):
         # Starting at the defining module spares a request for each re-export on the way to it.
         yield Tie(
             package, replace(defined, places=tuple(dict.fromkeys(filter(None, (module, *defined.places))))), is_firm
@@ -126,16 +134,19 @@ def _seems_the_programs_own(case: Case, subject: Subject) -> bool:
 
 
 @once_for_each_case
-def _at_hand(case: Case) -> list[str]:
-    """The readable packages that an import, a version or the project's requirements show, the likeliest first."""
+def _at_hand(case: Case) -> tuple[list[str], list[str]]:
+    """The readable packages that the reporter imports or gives a version of, and those in lists or requirements."""
     imported = (providers.provider_of(case, origin) for origin in _imports_in_the_texts(case).values())
-    spoken_of = {one.package for one in providers.typed(case)}
-    declared = dict.fromkeys(one.package for one in case.project.declared)
     in_reports = {name for name in case.machine.components if case.machine.all(name, Role.INSTALLED, Role.LOADED)}
-    commonest = [name for name in packages.listed() if name in spoken_of | in_reports or name in declared]
-    typed_first = sorted(commonest, key=lambda name: name in in_reports or name not in spoken_of)
-    found = dict.fromkeys([*filter(None, imported), *typed_first, *filter(None, [case.project.name]), *declared])
-    return [name for name in found if providers.may_read(case, name)]
+    spoken_of = {one.package for one in providers.typed(case)} - in_reports
+    spoken_of |= {holder for name in spoken_of for holder in packages.holders_of(name)[:1]}
+    declared = dict.fromkeys([*filter(None, [case.project.name]), *(one.package for one in case.project.declared)])
+    commonest_first = dict.fromkeys([*packages.listed(), *declared])
+    named = dict.fromkeys([*filter(None, imported), *(name for name in commonest_first if name in spoken_of)])
+    listed = (name for name in commonest_first if name not in named and (name in in_reports or name in declared))
+    return [name for name in named if providers.may_read(case, name)], [
+        name for name in listed if providers.may_read(case, name)
+    ]
 
 
 @once_for_each_case
