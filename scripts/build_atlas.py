@@ -1,4 +1,4 @@
-"""Adds new releases to the atlas, from the index that pip is set up for. See docs/atlas.md."""
+"""Adds new releases to the atlas, from the package index. See docs/atlas.md."""
 
 import argparse
 import logging
