@@ -180,7 +180,7 @@ def test_a_read_only_database_is_refused_in_one_line(engine, prepared_url, monke
 def test_replicas_may_start_together_on_an_empty_database(url):
     with ThreadPoolExecutor(4) as replicas:
         list(replicas.map(database.prepare, [url] * 4))
-    assert execute(database.connect(url), "SELECT version FROM envtriage_layout ORDER BY version") == [1, 2]
+    assert execute(database.connect(url), "SELECT version FROM envtriage_layout ORDER BY version") == [1, 2, 3]
 
 
 def test_a_database_of_a_newer_release_is_refused(engine, prepared_url):

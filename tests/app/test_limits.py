@@ -67,7 +67,7 @@ def test_a_long_line_of_cheap_texts_gets_no_second_process(monkeypatch):
 
 def test_a_job_over_a_limit_is_given_up_with_the_reason(app, tmp_path):
     issues = [app.github.repo().open(f"{words}\n{BROKEN}") for words in (costly.ENDLESS, costly.HUGE)]
-    constants = COSTLY | {"envtriage.app.limited._SECONDS_A_JOB": 0.5}
+    constants = COSTLY | {"envtriage.app.limited.SECONDS_A_JOB": 0.5}
     with Replica(tmp_path, app.github.api_url, constants=constants) as replica:
         for issue in issues:
             app.deliver(replica.port, payload(issue))
@@ -86,7 +86,7 @@ def test_a_quiet_installation_is_answered_beside_a_flood_of_costly_issues(app, t
     quiet = app.github.repo("quiet/lib").open(BROKEN)
     constants = COSTLY | {
         "envtriage.app.limited._START_ANOTHER_AFTER": 0.1,
-        "envtriage.app.limited._SECONDS_A_JOB": 120,
+        "envtriage.app.limited.SECONDS_A_JOB": 120,
     }
     with Replica(tmp_path, app.github.api_url, constants=constants) as replica:
         for issue in flood:

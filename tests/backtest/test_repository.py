@@ -56,6 +56,9 @@ def test_it_says_what_the_bot_then_does(github, settings):
     repo.open(UNRELATED).comment(OLD_DRIVER, by="bystander")
     repo.open(OLD_DRIVER).comment(HEALTHY)
     repo.open(OLD_DRIVER).label("env: skip")
+    # The back-test knows no release that is newer than the issue.
+    for issue in repo.issues.values():
+        issue.created_at = "2100-01-01T00:00:00Z"
 
     rows = rows_in(github.backtest("--json"))
 

@@ -69,20 +69,20 @@ def warnings_on(settings, name, *arguments):
 
 
 def test_the_projects_packages_are_known_and_a_slip_in_one_is_noticed(settings):
-    assert "does not know `gradio`" in warnings_on(settings, "gradio")
-    (settings.parents[1] / "requirements-demo.txt").write_text("Gradio==3.50.2")
-    assert warnings_on(settings, "gradio") == ""
-    assert "did you mean gradio?" in warnings_on(settings, "gardio")
+    assert "does not know `nicegui`" in warnings_on(settings, "nicegui")
+    (settings.parents[1] / "requirements-demo.txt").write_text("NiceGUI==2.0")
+    assert warnings_on(settings, "nicegui") == ""
+    assert "did you mean nicegui?" in warnings_on(settings, "nciegui")
 
 
 def test_settings_outside_a_github_folder_go_by_the_working_folders_project(settings):
-    Path("requirements.txt").write_text("gradio")
-    assert "does not know `gradio`" in warnings_on(settings, "gradio")
+    Path("requirements.txt").write_text("nicegui")
+    assert "does not know `nicegui`" in warnings_on(settings, "nicegui")
     draft = settings.parents[1] / "draft.yml"
-    assert warnings_on(draft, "gradio", draft) == ""
+    assert warnings_on(draft, "nicegui", draft) == ""
 
 
-@pytest.mark.parametrize("name", ["gradio", "python-dotenv", "transformer-lens", "tensorflow-io", "torchsde", "pil"])
+@pytest.mark.parametrize("name", ["nicegui", "python-dotenv", "transformer-lens", "tensorflow-io", "torchinfo", "pil"])
 def test_another_package_is_not_taken_for_a_slip(settings, name):
     assert f"does not know `{name}`. Only" in warnings_on(settings, name)
 
@@ -105,3 +105,7 @@ def test_the_other_ending_would_be_ignored_by_the_bot(settings):
     result = run("config", "check")
     assert result.exit_code == 1
     assert "Rename it to .github/envtriage.yml" in result.stderr
+
+
+def test_a_package_whose_wheels_the_bot_reads_is_known_without_a_project(settings):
+    assert warnings_on(settings, "gradio") == ""

@@ -25,10 +25,18 @@ def test_it_shows_the_dry_run_mends_and_can_be_undone(broken, dry_run):
     assert broken.installed() == BROKEN
 
 
-@pytest.mark.parametrize(("name", "is_mended"), [("requirements.txt", False), ("requirements-tpu.txt", True)])
-def test_the_working_folders_main_requirements_are_not_broken(broken, name, is_mended):
+@pytest.mark.parametrize(
+    ("name", "jax", "is_mended"),
+    [
+        ("requirements.txt", "0.6.2", False),
+        ("requirements-tpu.txt", "0.6.2", False),
+        ("requirements-tpu.txt", "0.5.0", True),
+    ],
+    ids=["main", "side-file-in-use", "side-file-for-another-set-up"],
+)
+def test_the_working_folders_requirements_are_not_broken(broken, name, jax, is_mended):
     (broken.folder / "requirements-dev.txt").write_text("pytest")
-    (broken.folder / name).write_text("jax==0.6.2\njaxlib==0.4.38", encoding="utf-16")
+    (broken.folder / name).write_text(f"jax=={jax}\njaxlib==0.4.38", encoding="utf-16")
     broken.doctor(*FIX)
     assert broken.installed() == (MENDED if is_mended else BROKEN)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from envtriage.project_files import CONSTRAINTS
+from envtriage.diagnosis.case.project import CONSTRAINTS
 from tests.support.projects import lines_of, project_of
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from envtriage.project_files import CONSTRAINTS, read_project
+from envtriage.diagnosis.case.project import CONSTRAINTS
+from envtriage.project_files import read_project
 from tests.support.projects import lines_of, project_of
 
 PYPROJECT = "[project]\ndependencies = ['torch']"

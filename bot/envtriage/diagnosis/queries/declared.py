@@ -45,22 +45,34 @@ def runs_on(case: Case, python: str) -> bool:
 def project_requirements(case: Case) -> dict[str, Requirement]:
     """What the project's files and the settings' `supported` entries require of each package, where they bound it.
 
-    Side files and extras are often alternatives, so they count only where they agree, or one lock file holds them all.
-    Main files that contradict each other bound nothing.
+    Side files and extras are often alternatives. So they count only where they agree and the machine does not show that
+    it was set up without them. Main files that contradict each other bound nothing.
     """
+    declared = declared_here(case)
+    unused = {one.group for entries in declared.values() for one in entries if _is_broken(case, one)}
     bounds: dict[str, list[str]] = {}
-    for package, entries in declared_here(case).items():
-        is_locked = case.project.locked is not None
-        main = [
-            one for one in entries if one.group in ("", CONSTRAINTS) or (is_locked and one.file == "pyproject.toml")
-        ]
-        specifiers = list(dict.fromkeys(without_labels(one.specifier) for one in main or entries if one.specifier))
+    for package, entries in declared.items():
+        main = [one for one in entries if _is_main(case, one)]
+        binding = main or [one for one in entries if one.group not in unused]
+        specifiers = list(dict.fromkeys(without_labels(one.specifier) for one in binding if one.specifier))
         agree = releases.overlap(",".join(specifiers), "") if main else len(specifiers) == 1
         bounds[package] = specifiers if agree else []
     for one in case.project.supported:
         bounds.setdefault(one.package, []).append(one.specifier)
     joined = {name: ",".join(dict.fromkeys(map(without_labels, filter(None, own)))) for name, own in bounds.items()}
     return {name: Requirement(name, specifier) for name, specifier in joined.items() if specifier}
+
+
+def _is_main(case: Case, declared: Declared) -> bool:
+    """Whether it holds in every install. uv locks a project's extras and groups together with its dependencies."""
+    return declared.group in ("", CONSTRAINTS) or (
+        case.project.locked is not None and declared.file == "pyproject.toml"
+    )
+
+
+def _is_broken(case: Case, declared: Declared) -> bool:
+    installed = case.machine.version(declared.package)
+    return bool(installed and not Requirement(declared.package, declared.specifier).accepts(installed))
 
 
 def pinned_release(case: Case, package: str) -> Release | None:
