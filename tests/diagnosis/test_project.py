@@ -77,6 +77,16 @@ def test_a_pin_without_a_wheel_for_this_python_is_not_a_command(package_index):
     assert advice.endswith("has no wheel for your Python. Make the environment again with Python 3.8 to 3.11.")
 
 
+def test_a_pin_from_before_the_atlas_is_advised_and_not_called_an_obstacle(package_index):
+    advice = advice_of(settled(failure("AttributeError: module 'numpy' has no attribute 'float'"), "numpy==1.19.5"))
+    assert advice == "Make an environment with the project's own requirements, which have `numpy==1.19.5`."
+
+
+def test_without_the_wheels_an_attribute_needs_a_frame(package_index):
+    text = failure("AttributeError: module 'gradio' has no attribute '__version__'") + NEW_GRADIO
+    assert not settled(text, "gradio==3.49.0").findings
+
+
 def test_the_projects_pythons_bound_the_advice(package_index):
     text = failure("AttributeError: module 'numpy' has no attribute 'float'") + "Python 3.12"
     files = {"requirements.txt": "numpy==1.23.5", ".python-version": "3.10"}

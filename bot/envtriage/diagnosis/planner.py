@@ -42,7 +42,7 @@ class Planner:
     def fix(self, cause: str, fault: Fault) -> Fix:
         fix = self._first_fix(cause, fault)
         is_bounded = project_requirements(self.case) or self.case.project.from_elsewhere
-        if not is_bounded or (fix.plan and fix.plan.changes):
+        if not is_bounded or (fix.plan and (fix.plan.changes or fix.plan.is_the_projects)):
             return fix
         without = replace(self.case, project=Project())
         unbounded = Planner(without, self.trust, self.faults_in)._first_fix(cause, fault).plan

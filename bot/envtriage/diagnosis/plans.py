@@ -127,6 +127,8 @@ class Plan:
     """Whether the variables are set in the shell for a build, and not for one run of the program."""
     lacks_facts: bool = False
     """Whether a report would change the plan."""
+    is_the_projects: bool = False
+    """Whether it advises what the project declares, which is then no obstacle."""
 
     @property
     def installs(self) -> tuple[Install, ...]:

@@ -18,7 +18,7 @@ from envtriage.diagnosis.queries import providers
 from envtriage.diagnosis.queries.declared import project_requirements
 from envtriage.diagnosis.queries.names.clashes import clashes, dated
 from envtriage.diagnosis.queries.names.dating import from_the_wheels, gaps, is_of_an_installed_package
-from envtriage.diagnosis.queries.names.from_errors import missing_names
+from envtriage.diagnosis.queries.names.from_errors import Lookup, missing_names
 from envtriage.diagnosis.rules._dated_names import fault_of
 from envtriage_parsers.errors.frames import Frame
 
@@ -41,7 +41,8 @@ def broken_by_a_clash(case: Case) -> Iterator[Fault]:
 
 def _undated(case: Case) -> Iterator[tuple[str, Sequence[Sign]]]:
     """The packages that the program's own code clashes with, where neither the atlas nor the wheels were read."""
-    for name in missing_names(case):
+    # Without a frame, a missing attribute may as well be the package's own affair.
+    for name in (one for one in missing_names(case) if one.caller or one.lookup is not Lookup.ATTRIBUTE):
         if (
             name.parent
             and not name.history

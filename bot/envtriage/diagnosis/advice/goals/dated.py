@@ -32,7 +32,7 @@ class AsDeclared:
     def plans(self, situation: Situation) -> Iterator[Plan]:
         situation = replace(situation, stack=situation.stack.assuming(self.pin.package, self.installed))
         yield from moves_into(self.pin, situation, "Install {}, as the project requires")
-        yield Plan(_when_out_of_reach(self.pin, situation))
+        yield Plan(_when_out_of_reach(self.pin, situation), is_the_projects=True)
 
 
 @dataclass(frozen=True)
